@@ -17,7 +17,7 @@ import (
 	"github.com/graft/graft/internal/guard"
 	"github.com/graft/graft/internal/install"
 	"github.com/graft/graft/internal/kube"
-	"github.com/graft/graft/internal/suite"
+	"github.com/graft/graft/internal/registry"
 	"github.com/graft/graft/mutate"
 	"github.com/graft/graft/tlsutil"
 	"github.com/graft/graft/validate"
@@ -50,7 +50,7 @@ func serve(ctx context.Context, args []string, std streams) error {
 	election := kube.NewElection(client, kube.Key{Namespace: namespace, Name: "graft"}, log)
 	metrics := newRegistry(cache, election)
 	core := feature.Env{
-		Namespace: namespace, Scope: cache.NewScope(), Client: client,
+		Namespace: namespace, Stores: cache.NewStoreGroup(), Client: client,
 		Events: kube.NewRecorder(client, log), Log: log, Metrics: metrics,
 	}
 
@@ -65,7 +65,7 @@ func serve(ctx context.Context, args []string, std streams) error {
 	}
 	certificate := tlsutil.NewReloader(certFile, keyFile, log, metrics)
 	keeper := install.New(core, installation)
-	features := suite.New(core)
+	features := registry.New(core)
 	podGuard := guard.New(core, features.PodRuleSources()...)
 
 	server := handler.New(handler.Config{
@@ -81,7 +81,7 @@ func serve(ctx context.Context, args []string, std streams) error {
 	})
 
 	// Admission goes on after the signal, and so must what it relies on.
-	defer core.Scope.Start()()
+	defer core.Stores.Start()()
 	defer start(context.WithoutCancel(ctx), certificate.Run, keeper.Run, features.Run, core.Events.Run)()
 	// The lease, though, is handed over at once.
 	defer start(ctx, func(ctx context.Context) {

@@ -11,7 +11,7 @@ import (
 
 // appendAnswer appends the AdmissionReview that answers r: its refusal if there
 // is one, and otherwise its patch, if that is not empty.
-func appendAnswer(out []byte, r *review, patch []byte, refusal *admission.Refusal) []byte {
+func appendAnswer(out []byte, r *review, patch []byte, refusal *admission.Denial) []byte {
 	out = append(out, `{"kind":"AdmissionReview","apiVersion":"`+reviewVersion+`","response":{"uid":`...)
 	out = append(out, r.uid...)
 	switch {

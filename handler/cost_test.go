@@ -15,7 +15,7 @@ import (
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
-	"github.com/graft/graft/internal/suite"
+	"github.com/graft/graft/internal/registry"
 	"github.com/graft/graft/mutate"
 )
 
@@ -46,8 +46,8 @@ func readFixture(t testing.TB, name string) []byte {
 // every feature, with nothing but the network left out.
 func admitter(t testing.TB, review string, firstSet, sets int) func() {
 	t.Helper()
-	log, registry := slog.New(slog.DiscardHandler), prometheus.NewRegistry()
-	features := suite.New(feature.Env{Namespace: "graft-system", Scope: kube.NewCache(nil, log).NewScope(), Log: log, Metrics: registry})
+	log, metrics := slog.New(slog.DiscardHandler), prometheus.NewRegistry()
+	features := registry.New(feature.Env{Namespace: "graft-system", Stores: kube.NewCache(nil, log).NewStoreGroup(), Log: log, Metrics: metrics})
 	if err := features.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +60,7 @@ func admitter(t testing.TB, review string, firstSet, sets int) func() {
 		}
 		features.Put(jsondoc.Raw(set).Value())
 	}
-	routes := New(Config{Mutators: mutate.Table(features), Metrics: registry, Log: log}).admissionRoutes()
+	routes := New(Config{Mutators: mutate.Table(features), Metrics: metrics, Log: log}).admissionRoutes()
 
 	body := readFixture(t, review)
 	reader, answer := bytes.NewReader(body), &keptAnswer{header: http.Header{}}

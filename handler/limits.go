@@ -7,7 +7,7 @@ import (
 	runtimemetrics "runtime/metrics"
 	"sync/atomic"
 
-	"github.com/graft/graft/internal/admission"
+	"github.com/graft/graft/internal/kube"
 )
 
 const (
@@ -57,7 +57,7 @@ func weightOf(body []byte) int {
 
 // enterLane reports whether the lane came free soon enough.
 func (l *limiter) enterLane(ctx context.Context) bool {
-	ctx, cancel := admission.Briefly(ctx)
+	ctx, cancel := kube.WithCacheTimeout(ctx)
 	defer cancel()
 	select {
 	case l.lane <- struct{}{}:

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/graft/graft/internal/admission"
@@ -40,9 +41,9 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 	registry.MustRegister(m.admissions, m.durations)
 	// A series that starts at zero lets a rate see its first error.
 	for _, result := range []outcome{allowed, patched, denied, failed} {
-		m.admissions.WithLabelValues("mutate", "Pod", string(admission.Create), string(result))
+		m.admissions.WithLabelValues("mutate", "Pod", string(admissionv1.Create), string(result))
 	}
-	m.durations.WithLabelValues("mutate", "Pod", string(admission.Create))
+	m.durations.WithLabelValues("mutate", "Pod", string(admissionv1.Create))
 	return m
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -92,7 +93,7 @@ func (r *review) decode(body []byte) error {
 	r.request = admission.Request{
 		Kind:        kindOf(root),
 		SubResource: fields.Get("subResource").Str(),
-		Operation:   admission.Operation(fields.Get("operation").Str()),
+		Operation:   admissionv1.Operation(fields.Get("operation").Str()),
 		Namespace:   fields.Get("namespace").Str(),
 		Name:        fields.Get("name").Str(),
 		DryRun:      fields.Get("dryRun").Bool(),
@@ -140,7 +141,7 @@ func checkRoute(route admission.Route) error {
 		return errors.New("request.kind: needs a version and a kind")
 	}
 	switch route.Operation {
-	case admission.Create, admission.Update, admission.Delete, admission.Connect:
+	case admissionv1.Create, admissionv1.Update, admissionv1.Delete, admissionv1.Connect:
 		return nil
 	}
 	return errors.New("request.operation: must be CREATE, UPDATE, DELETE or CONNECT")
@@ -149,9 +150,9 @@ func checkRoute(route admission.Route) error {
 // checkComplete demands what steps rely on. A request that has none needs less.
 func checkComplete(req *admission.Request) error {
 	switch {
-	case req.Operation != admission.Delete && req.Object.Root() == nil:
+	case req.Operation != admissionv1.Delete && req.Object.Root() == nil:
 		return fmt.Errorf("request.object: is required for %s", req.Operation)
-	case req.Operation != admission.Create && req.OldObject == nil:
+	case req.Operation != admissionv1.Create && req.OldObject == nil:
 		return fmt.Errorf("request.oldObject: is required for %s", req.Operation)
 	case req.Namespace == "" && builtInReviews[req.Kind] != nil:
 		return fmt.Errorf("request.namespace: is required for a %s", req.Kind.Kind)

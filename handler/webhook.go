@@ -74,8 +74,8 @@ func (h *webhook) serve(w http.ResponseWriter, req *http.Request, x *exchange) o
 		return h.reject(w, &rejection{http.StatusBadRequest, "the body is not a valid AdmissionReview: " + err.Error()})
 	}
 
-	err = kube.Contain(func() error { return h.table.Admit(req.Context(), request) })
-	refusal, refused := errors.AsType[*admission.Refusal](err)
+	err = kube.Recover(func() error { return h.table.Admit(req.Context(), request) })
+	refusal, refused := errors.AsType[*admission.Denial](err)
 	if err != nil && !refused {
 		// An HTTP error leaves it to the failure policy; allowed: false would not.
 		h.logRequest(req.Context(), slog.LevelError, "cannot answer a review", request, slog.Any("err", err))

@@ -29,7 +29,7 @@ func obey(_ context.Context, req *admission.Request) error {
 	switch req.Name {
 	case "refuse":
 		req.Object.Set(jsondoc.Path{"metadata", "labels", "seen"}, jsondoc.String("yes"))
-		return admission.Refuse(field.ErrorList{field.Invalid(field.NewPath("spec", "env"), "hunter2", "mend it")})
+		return admission.Deny(field.ErrorList{field.Invalid(field.NewPath("spec", "env"), "hunter2", "mend it")})
 	case "fail":
 		return errors.New("the cache is not synced")
 	case "panic":
@@ -53,7 +53,7 @@ type fixture struct {
 
 func testConfig(log io.Writer) Config {
 	table := admission.NewTable([]admission.Row{{
-		Kind: "Pod", Versions: []string{"v1"}, Operations: []admission.Operation{admission.Create, admission.Delete},
+		Kind: "Pod", Versions: []string{"v1"}, Operations: []admissionv1.Operation{admissionv1.Create, admissionv1.Delete},
 		Steps: []admission.Step{obey},
 	}})
 	return Config{

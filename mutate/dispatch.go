@@ -3,43 +3,45 @@
 package mutate
 
 import (
+	admissionv1 "k8s.io/api/admission/v1"
+
 	"github.com/graft/graft/internal/admission"
-	"github.com/graft/graft/internal/suite"
+	"github.com/graft/graft/internal/registry"
 )
 
 // Table returns every mutator by route. A row's steps run in order on one
 // document, so each sees the edits before it and all share one patch.
-func Table(s *suite.Suite) admission.Table {
+func Table(r *registry.Registry) admission.Table {
 	var (
 		v1       = []string{"v1"}
 		v1alpha1 = []string{"v1alpha1"}
 		both     = []string{"v1alpha1", "v1beta1"}
-		create   = []admission.Operation{admission.Create}
-		write    = []admission.Operation{admission.Create, admission.Update}
+		create   = []admissionv1.Operation{admissionv1.Create}
+		write    = []admissionv1.Operation{admissionv1.Create, admissionv1.Update}
 	)
 	type steps = []admission.Step
 	// Overriders render a workload afresh, so they go before tracing adds to it.
-	workload := steps{s.Pool.IfInstalled(applyOverrider), s.Tracing.IfInstalled(injectTracing)}
+	workload := steps{r.Pool.IfInstalled(applyOverrider), r.Tracing.IfInstalled(injectTracing)}
 
 	return admission.NewTable([]admission.Row{
 		{Group: "", Kind: "Pod", Versions: v1, Operations: create,
-			Steps: steps{s.Sidecar.IfInstalled(injectSidecars), s.PodState.IfInstalled(restorePlacement)}},
+			Steps: steps{r.Sidecar.IfInstalled(injectSidecars), r.PodState.IfInstalled(restorePlacement)}},
 
 		{Group: "apps", Kind: "Deployment", Versions: v1, Operations: write, Steps: workload},
 		{Group: "apps", Kind: "StatefulSet", Versions: v1, Operations: write, Steps: workload},
 		{Group: "apps", Kind: "DaemonSet", Versions: v1, Operations: write,
-			Steps: steps{s.Tracing.IfInstalled(injectTracing)}},
+			Steps: steps{r.Tracing.IfInstalled(injectTracing)}},
 
 		{Group: "apps.kruise.io", Kind: "SidecarSet", Versions: both, Operations: write,
-			Steps: steps{s.Sidecar.Required(defaultSidecarSet)}},
+			Steps: steps{r.Sidecar.Required(defaultSidecarSet)}},
 		{Group: "apps.kruise.io", Kind: "PersistentPodState", Versions: both, Operations: write,
-			Steps: steps{s.PodState.Required(defaultPodState)}},
+			Steps: steps{r.PodState.Required(defaultPodState)}},
 
 		{Group: "apps.openyurt.io", Kind: "NodePool", Versions: append(both, "v1beta2"), Operations: write,
-			Steps: steps{s.Pool.Required(defaultNodePool)}},
+			Steps: steps{r.Pool.Required(defaultNodePool)}},
 		{Group: "apps.openyurt.io", Kind: "YurtAppSet", Versions: both, Operations: write,
-			Steps: steps{s.Pool.Required(defaultSubject)}},
+			Steps: steps{r.Pool.Required(defaultSubject)}},
 		{Group: "apps.openyurt.io", Kind: "YurtAppDaemon", Versions: v1alpha1, Operations: write,
-			Steps: steps{s.Pool.Required(defaultSubject)}},
+			Steps: steps{r.Pool.Required(defaultSubject)}},
 	})
 }

@@ -15,7 +15,7 @@ func dropServiceLinks(_ context.Context, req *admission.Request) error {
 	case !wish.Present():
 		req.Object.Set(jsondoc.Path{"spec", "enableServiceLinks"}, jsondoc.Raw("false"))
 	case !wish.Is("keep"):
-		return admission.Refusef(`metadata.annotations[%s]: write "keep", or remove it`, annotation)
+		return admission.Denyf(`metadata.annotations[%s]: write "keep", or remove it`, annotation)
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	admissionv1 "k8s.io/api/admission/v1"
+
 	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/pool"
@@ -19,7 +21,7 @@ func defaultNodePool(_ context.Context, f *pool.Feature, req *admission.Request)
 	}
 	doc.Set(jsondoc.Path{"spec", "type"}, jsondoc.String(nodePool.Spec.Type))
 	// A replace would drop the label, and with it the workloads of subjects that select by type.
-	creating, label := req.Operation == admission.Create, jsondoc.Path{"metadata", "labels", api.TypeLabel}
+	creating, label := req.Operation == admissionv1.Create, jsondoc.Path{"metadata", "labels", api.TypeLabel}
 	if known := nodePool.Spec.Type == api.TypeEdge || nodePool.Spec.Type == api.TypeCloud; known && (creating || !doc.Get(label...).Present()) {
 		doc.Set(label, jsondoc.String(strings.ToLower(nodePool.Spec.Type)))
 	}

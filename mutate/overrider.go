@@ -3,6 +3,8 @@ package mutate
 import (
 	"context"
 
+	admissionv1 "k8s.io/api/admission/v1"
+
 	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -27,7 +29,7 @@ func applyOverrider(ctx context.Context, f *pool.Feature, req *admission.Request
 	if overrider == nil && !merge.HasRecord(obj) && !merge.HasRecord(req.OldObject) {
 		return nil
 	}
-	ctx, cancel := admission.Briefly(ctx)
+	ctx, cancel := kube.WithCacheTimeout(ctx)
 	defer cancel()
 	s, err := f.CurrentSubject(ctx, ref) // the controller may be ahead of our cache
 	if s == nil || s.WorkloadKind != req.Kind.Kind || s.UID != "" && !owner.Get("uid").Is(string(s.UID)) {
@@ -38,7 +40,7 @@ func applyOverrider(ctx context.Context, f *pool.Feature, req *admission.Request
 		return err
 	}
 	target := merge.Target{Subject: s, Pool: place, Overrider: overrider}
-	if bad := merge.Override(req.Object, req.OldObject, req.Operation == admission.Create, target); bad != nil {
+	if bad := merge.Override(req.Object, req.OldObject, req.Operation == admissionv1.Create, target); bad != nil {
 		req.Warnf("the overrider is not applied: %v", bad)
 		keepOverriddenSpec(req)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -24,21 +25,21 @@ func validateNodePool(ctx context.Context, f *pool.Feature, req *admission.Reque
 		return nil
 	}
 	old := api.DecodeNodePool(req.OldObject)
-	if req.Operation == admission.Delete {
+	if req.Operation == admissionv1.Delete {
 		return requireEmptyPool(ctx, f, old.Name)
 	}
 	nodePool, spec := api.DecodeNodePool(req.Object.Root()), req.Object.Get("spec")
 	var faults field.ErrorList
-	if req.Operation == admission.Update {
+	if req.Operation == admissionv1.Update {
 		faults = nodePoolChangeFaults(nodePool, old)
 		if jsondoc.Equal(spec, req.OldObject.Get("spec")) {
-			return admission.Refuse(faults)
+			return admission.Deny(faults)
 		}
 	} else if !api.IsPoolName(nodePool.Name) {
 		faults = append(faults, field.Invalid(field.NewPath("metadata", "name"), nodePool.Name, "must be a DNS name of at most 63 characters, to fit a label"))
 	}
 	if nodePool.Err != nil {
-		return admission.Refusef("%v", nodePool.Err)
+		return admission.Denyf("%v", nodePool.Err)
 	}
 	for _, name := range []string{
 		"selector", "enableLeaderElection", "interConnectivity", "leaderElectionStrategy",
@@ -48,7 +49,7 @@ func validateNodePool(ctx context.Context, f *pool.Feature, req *admission.Reque
 			req.Warnf("spec.%s is kept, but Graft does not act on it", name)
 		}
 	}
-	return admission.Refuse(append(faults, nodePoolSpecFaults(nodePool)...))
+	return admission.Deny(append(faults, nodePoolSpecFaults(nodePool)...))
 }
 
 func requireEmptyPool(ctx context.Context, f *pool.Feature, name string) error {
@@ -59,7 +60,7 @@ func requireEmptyPool(ctx context.Context, f *pool.Feature, name string) error {
 	if len(members) == 0 {
 		return err
 	}
-	return admission.Refusef("pool %s still has nodes (%d, such as %s); take the labels %s and %s off them first",
+	return admission.Denyf("pool %s still has nodes (%d, such as %s); take the labels %s and %s off them first",
 		name, len(members), strings.Join(members[:min(len(members), 3)], ", "), api.MemberLabel, api.DesiredPoolLabel)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -20,20 +21,20 @@ import (
 // only entries that apply to it.
 func validateOverrider(ctx context.Context, f *pool.Feature, req *admission.Request) error {
 	unchanged := func(name string) bool { return jsondoc.Equal(req.Object.Get(name), req.OldObject.Get(name)) }
-	updating := req.Operation == admission.Update
+	updating := req.Operation == admissionv1.Update
 	if updating && unchanged("entries") && unchanged("subject") {
 		return nil
 	}
 	o := api.DecodeOverrider(req.Object.Root())
 	if o.Err != nil {
-		return admission.Refusef("%v", o.Err)
+		return admission.Denyf("%v", o.Err)
 	}
 	faults := overriderFaults(req, o)
 	if updating && o.Subject != api.DecodeOverrider(req.OldObject).Subject {
 		faults = append(faults, field.Forbidden(field.NewPath("subject"), "cannot be changed; make a new overrider"))
 	}
 	if len(faults) > 0 {
-		return admission.Refuse(faults)
+		return admission.Deny(faults)
 	}
 	o.Subject.Namespace = req.Namespace
 	if !updating {
@@ -80,7 +81,7 @@ func requireOnlyOverrider(ctx context.Context, f *pool.Feature, o *api.Overrider
 	others, err := f.CurrentOverriders(ctx, o.Subject)
 	for _, other := range others {
 		if other.Name != o.Name {
-			return admission.Refuse(field.ErrorList{field.Forbidden(field.NewPath("subject"),
+			return admission.Deny(field.ErrorList{field.Forbidden(field.NewPath("subject"),
 				fmt.Sprintf("%s already has the overrider %s; add these entries there", o.Subject, other.Name))})
 		}
 	}
@@ -102,5 +103,5 @@ func tryOverrider(ctx context.Context, f *pool.Feature, req *admission.Request, 
 	if len(faults) == 0 {
 		warnOfTrial(req, s, trial)
 	}
-	return admission.Refuse(faults)
+	return admission.Deny(faults)
 }

@@ -20,6 +20,6 @@ func requireSidecars(ctx context.Context, f *sidecar.Feature, req *admission.Req
 	for _, set := range missing {
 		names = append(names, strconv.Quote(set.Name))
 	}
-	return admission.Refusef("spec.containers: the pod lacks the sidecars of SidecarSet %s, which Graft had no chance to inject; create it again",
+	return admission.Denyf("spec.containers: the pod lacks the sidecars of SidecarSet %s, which Graft had no chance to inject; create it again",
 		strings.Join(names, ", "))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,20 +24,20 @@ import (
 // for every pool that it could bear on, and changes that its workloads could not follow.
 func validateSubject(_ context.Context, f *pool.Feature, req *admission.Request) error {
 	spec := req.Object.Get("spec")
-	if f.Beside() || req.Operation == admission.Update && jsondoc.Equal(spec, req.OldObject.Get("spec")) {
+	if f.Beside() || req.Operation == admissionv1.Update && jsondoc.Equal(spec, req.OldObject.Get("spec")) {
 		return nil
 	}
 	s := api.DecodeSubject(req.Kind.Kind, req.Object.Root())
 	if s.Err != nil {
-		return admission.Refuse(field.ErrorList{s.Err})
+		return admission.Deny(field.ErrorList{s.Err})
 	}
 	s.Namespace = req.Namespace
 	faults := append(subjectFaults(req, s), topologyFaults(req, s)...)
-	if req.Operation == admission.Update {
+	if req.Operation == admissionv1.Update {
 		faults = append(faults, subjectChangeFaults(s, api.DecodeSubject(s.Kind, req.OldObject))...)
 	}
 	if len(faults) > 0 {
-		return admission.Refuse(faults)
+		return admission.Deny(faults)
 	}
 	nodePools := f.NodePoolsFor(s)
 	trial := render.Try(s, nodePools, nil)
@@ -44,7 +45,7 @@ func validateSubject(_ context.Context, f *pool.Feature, req *admission.Request)
 		faults = append(faults, failure.Field)
 	}
 	if len(faults) > 0 {
-		return admission.Refuse(faults)
+		return admission.Deny(faults)
 	}
 	warnOfTrial(req, s, trial)
 	// The overrider may be mended next, so it cannot hold back its subject.

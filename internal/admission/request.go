@@ -1,29 +1,17 @@
 // Package admission is what the webhook, its mutators and its validators say to
-// one another: a request, a refusal, and a table of steps.
+// one another: a request, a denial, and a table of steps.
 package admission
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/graft/graft/internal/jsondoc"
-)
-
-// An Operation is what a request does to its object.
-type Operation string
-
-// The operations that the API server sends.
-const (
-	Create  Operation = "CREATE"
-	Update  Operation = "UPDATE"
-	Delete  Operation = "DELETE"
-	Connect Operation = "CONNECT"
 )
 
 // A Request is one object on its way into the cluster. Its documents lie in a
@@ -33,7 +21,7 @@ type Request struct {
 	// is also the version that the client used.
 	Kind        schema.GroupVersionKind
 	SubResource string
-	Operation   Operation
+	Operation   admissionv1.Operation
 	// Namespace is reliable where the object's own may be empty. Name is empty
 	// under generateName and in a collection delete.
 	Namespace, Name string
@@ -62,11 +50,4 @@ func (r *Request) Warnf(format string, args ...any) {
 	if len(r.Warnings) < maxWarnings && !slices.Contains(r.Warnings, warning) {
 		r.Warnings = append(r.Warnings, warning)
 	}
-}
-
-// Briefly returns the context in which a step waits for a cache to catch up. It
-// ends well within the webhooks' timeout. Making one costs a timer, so try the
-// cache first.
-func Briefly(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, 2*time.Second)
 }

@@ -3,6 +3,7 @@ package admission
 import (
 	"context"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -16,7 +17,7 @@ type Step func(ctx context.Context, req *Request) error
 type Route struct {
 	Kind        schema.GroupVersionKind
 	SubResource string
-	Operation   Operation
+	Operation   admissionv1.Operation
 }
 
 // Route returns the request's route.
@@ -29,7 +30,7 @@ type Table map[Route][]Step
 type Row struct {
 	Group, Kind string
 	Versions    []string
-	Operations  []Operation
+	Operations  []admissionv1.Operation
 	Steps       []Step
 }
 
@@ -55,7 +56,7 @@ func (t Table) Admit(ctx context.Context, req *Request) error {
 			return err
 		}
 		if err := req.Object.Err(); err != nil {
-			return Refusef("%v", err)
+			return Denyf("%v", err)
 		}
 	}
 	return nil

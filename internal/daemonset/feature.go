@@ -33,12 +33,12 @@ func New(env feature.Env) *Feature {
 	f := &Feature{
 		env:     env,
 		metrics: newMetrics(env.Metrics),
-		daemonSets: kube.NewStore(env.Scope, kube.Query{Resource: kube.DaemonSets},
+		daemonSets: kube.NewStore(env.Stores, kube.Query{Resource: kube.DaemonSets},
 			func(_ kube.Key, obj *jsondoc.Value) (*daemonSet, bool) { return decodeDaemonSet(obj), true }),
-		revisions: kube.NewStore(env.Scope, kube.Query{Resource: kube.ControllerRevisions, LabelSelector: hashLabel}, decodeRevision),
-		pods:      kube.NewStore(env.Scope, kube.Query{Resource: kube.Pods}, decodePod),
-		nodes:     kube.NewStore(env.Scope, kube.Query{Resource: kube.Nodes}, decodeNode),
-		jobs:      kube.NewStore(env.Scope, kube.Query{Resource: kube.Jobs}, decodeJob),
+		revisions: kube.NewStore(env.Stores, kube.Query{Resource: kube.ControllerRevisions, LabelSelector: hashLabel}, decodeRevision),
+		pods:      kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, decodePod),
+		nodes:     kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, decodeNode),
+		jobs:      kube.NewStore(env.Stores, kube.Query{Resource: kube.Jobs}, decodeJob),
 	}
 	f.revisionsByOwner = f.revisions.Index(func(r *revision) string { return string(r.owner) })
 	f.podsByOwner = f.pods.Index(func(p *pod) string { return string(p.owner) })

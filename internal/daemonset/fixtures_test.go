@@ -38,8 +38,8 @@ func wantJSON(t *testing.T, got jsondoc.Raw, want string) {
 func filled(t testing.TB, client *kube.Client, objects ...string) *Feature {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	scope := kube.NewCache(nil, log).NewScope()
-	f := New(feature.Env{Scope: scope, Client: client, Log: log, Metrics: prometheus.NewRegistry()})
+	scope := kube.NewCache(nil, log).NewStoreGroup()
+	f := New(feature.Env{Stores: scope, Client: client, Log: log, Metrics: prometheus.NewRegistry()})
 	if err := scope.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
 		t.Fatal(err)
 	}

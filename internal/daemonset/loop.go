@@ -225,4 +225,4 @@ func (l *loop) replace(ctx context.Context, v *view, p *pod) error {
 	return nil
 }
 
-func (ds *daemonSet) subject() kube.Subject { return ds.Subject(kube.DaemonSets) }
+func (ds *daemonSet) subject() kube.ObjectRef { return ds.ObjectRef(kube.DaemonSets) }

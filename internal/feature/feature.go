@@ -15,9 +15,9 @@ import (
 type Env struct {
 	// Namespace is Graft's own.
 	Namespace string
-	// Scope is where the feature declares its stores, in its constructor. They
+	// Stores is where the feature declares its stores, in its constructor. They
 	// are watched on every replica while the feature is installed.
-	Scope *kube.Scope
+	Stores *kube.StoreGroup
 	// Client is nil where there is no cluster, and may have only the right to
 	// read outside Run.
 	Client  *kube.Client
@@ -66,16 +66,16 @@ type Finding struct {
 	// Summary is the verdict and its main reason, in one line.
 	Summary string   `json:"summary"`
 	Details []string `json:"details,omitempty"`
-	// Fate is what the rule's loop would do to the explained object itself.
-	Fate Fate `json:"-"`
+	// Effect is what the rule's loop would do to the explained object itself.
+	Effect Effect `json:"-"`
 }
 
-// A Fate is what a loop would do to an object that exists.
-type Fate int
+// An Effect is what a loop would do to an object that exists.
+type Effect int
 
-// The fates, from the mildest.
+// The effects, from the mildest.
 const (
-	Kept Fate = iota
+	Kept Effect = iota
 	Rewritten
 	Deleted
 )

@@ -58,7 +58,7 @@ func New(env feature.Env, sources ...feature.PodRuleSource) *Guard {
 	g := &Guard{
 		env:            env,
 		sources:        sources,
-		configurations: kube.NewStore(env.Scope, kube.Query{Resource: kube.ValidatingWebhookConfigurations}, decodeConfiguration),
+		configurations: kube.NewStore(env.Stores, kube.Query{Resource: kube.ValidatingWebhookConfigurations}, decodeConfiguration),
 		// Vectors with no labels, so that only the leader reports them.
 		rules: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "graft_guard_rules",
@@ -158,7 +158,7 @@ func (g *Guard) write(ctx context.Context, stored *configuration, condition Cond
 	}
 	g.env.Log.Debug("wrote the guard's condition", "bytes", len(condition.Expression))
 	if condition.Widened {
-		g.env.Events.Warning(kube.Subject{Resource: resource, Key: configurationKey, UID: stored.uid}, "GuardWidened",
+		g.env.Events.Warning(kube.ObjectRef{Resource: resource, Key: configurationKey, UID: stored.uid}, "GuardWidened",
 			"The rules do not fit one condition, so some pods that no rule selects would be refused too while Graft is down")
 	}
 	ctx, cancel := context.WithTimeout(ctx, watchPatience)

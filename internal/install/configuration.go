@@ -14,7 +14,7 @@ import (
 
 // A configuration is what we keep of a webhook configuration, ours or an upstream system's.
 type configuration struct {
-	kube.Subject
+	kube.ObjectRef
 	version string
 	ours    bool
 	// injected is set if another controller has been asked to write the caBundle.
@@ -42,7 +42,7 @@ func configurationDecoder(resource kube.Resource) kube.Decoder[*configuration] {
 	return func(key kube.Key, obj *jsondoc.Value) (*configuration, bool) {
 		meta := obj.Get("metadata")
 		c := &configuration{
-			Subject:     kube.Subject{Resource: resource, Key: key, UID: types.UID(meta.Get("uid").Str())},
+			ObjectRef:   kube.ObjectRef{Resource: resource, Key: key, UID: types.UID(meta.Get("uid").Str())},
 			version:     kube.ResourceVersionOf(obj),
 			ours:        meta.Get("labels", "app.kubernetes.io/name").Is("graft"),
 			injected:    asksForInjection(meta.Get("annotations")),

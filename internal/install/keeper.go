@@ -59,7 +59,7 @@ type Keeper struct {
 	wake   chan struct{}
 
 	// pointedAt is when each configuration was last known to point at url.
-	pointedAt map[kube.Subject]time.Time
+	pointedAt map[kube.ObjectRef]time.Time
 	audit     *audit
 	repairs   prometheus.Counter
 
@@ -78,7 +78,7 @@ func New(env feature.Env, options Options) *Keeper {
 		env:       env,
 		url:       options.URL,
 		wake:      make(chan struct{}, 1),
-		pointedAt: map[kube.Subject]time.Time{},
+		pointedAt: map[kube.ObjectRef]time.Time{},
 		audit:     newAudit(env),
 		repairs: prometheus.NewCounter(prometheus.CounterOpts{
 			Name: "graft_webhook_repairs_total",
@@ -88,7 +88,7 @@ func New(env feature.Env, options Options) *Keeper {
 	env.Metrics.MustRegister(k.repairs)
 	k.readiness.Store(&readiness{err: errors.New("the webhook configurations have not been read yet")})
 	for _, resource := range []kube.Resource{kube.MutatingWebhookConfigurations, kube.ValidatingWebhookConfigurations} {
-		store := kube.NewStore(env.Scope, kube.Query{Resource: resource}, configurationDecoder(resource))
+		store := kube.NewStore(env.Stores, kube.Query{Resource: resource}, configurationDecoder(resource))
 		store.OnChange(func(kube.Change[*configuration]) { k.checkSoon() })
 		k.stores = append(k.stores, store)
 	}

@@ -51,7 +51,7 @@ func upstreamOf(c *configuration, w webhook) *upstream {
 
 // An overlap is an upstream webhook that acts on objects that Graft acts on too.
 type overlap struct {
-	in                          kube.Subject
+	in                          kube.ObjectRef
 	upstream, webhook, resource string
 }
 
@@ -71,7 +71,7 @@ func findOverlaps(all []*configuration) []overlap {
 			u := upstreamOf(c, w)
 			at := slices.IndexFunc(w.resources, func(resource string) bool { return u.sharesWithGraft(c, resource, ours) })
 			if at >= 0 {
-				found = append(found, overlap{in: c.Subject, upstream: u.name, webhook: w.name, resource: w.resources[at]})
+				found = append(found, overlap{in: c.ObjectRef, upstream: u.name, webhook: w.name, resource: w.resources[at]})
 			}
 		}
 	}

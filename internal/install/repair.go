@@ -31,7 +31,7 @@ type webhookRepair struct {
 }
 
 func (k *Keeper) plan(all []*configuration, now time.Time) []repair {
-	maps.DeleteFunc(k.pointedAt, func(_ kube.Subject, at time.Time) bool { return now.Sub(at) > urlTurn })
+	maps.DeleteFunc(k.pointedAt, func(_ kube.ObjectRef, at time.Time) bool { return now.Sub(at) > urlTurn })
 	var repairs []repair
 	for _, c := range all {
 		if !c.ours {
@@ -56,11 +56,11 @@ func (k *Keeper) changesTo(c *configuration, w webhook, now time.Time) map[strin
 	if bundle := k.trust.bundleFor(c, w); !bytes.Equal(bundle, w.caBundle) {
 		changes["caBundle"] = bundle
 	}
-	_, hadItsTurn := k.pointedAt[c.Subject]
+	_, hadItsTurn := k.pointedAt[c.ObjectRef]
 	switch url := strings.TrimSuffix(k.url, "/") + w.path; {
 	case k.url == "":
 	case w.url == url:
-		k.pointedAt[c.Subject] = now
+		k.pointedAt[c.ObjectRef] = now
 	case w.url == "" || !hadItsTurn:
 		changes["url"], changes["service"] = url, nil
 	}
@@ -73,7 +73,7 @@ func (k *Keeper) apply(ctx context.Context, r repair) error {
 	if _, err := k.env.Client.Patch(ctx, r.of.Resource.At(r.of.Key), types.StrategicMergePatchType, jsondoc.Encode(r)); err != nil {
 		return err
 	}
-	k.pointedAt[r.of.Subject] = time.Now()
+	k.pointedAt[r.of.ObjectRef] = time.Now()
 	k.repairs.Inc()
 	k.env.Log.Info("set how a webhook reaches Graft", "kind", r.of.Resource.Kind, "name", r.of.Key.Name)
 	return nil

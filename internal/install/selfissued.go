@@ -44,7 +44,7 @@ func newSelfIssued(env feature.Env, options Options, changed func()) *selfIssued
 		dir:   options.CertDir,
 		hosts: []string{"graft." + env.Namespace + ".svc"},
 		key:   kube.Key{Namespace: env.Namespace, Name: secretName},
-		secrets: kube.NewStore(env.Scope, kube.Query{
+		secrets: kube.NewStore(env.Stores, kube.Query{
 			Resource: kube.Secrets, Namespace: env.Namespace, FieldSelector: "metadata.name=" + secretName,
 		}, decodeSecret),
 		expiry: prometheus.NewGaugeVec(prometheus.GaugeOpts{
@@ -106,8 +106,8 @@ func (s *selfIssued) keepAuthority(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-func (s *selfIssued) subject(stored *secret) kube.Subject {
-	return kube.Subject{Resource: kube.Secrets, Key: s.key, UID: stored.uid}
+func (s *selfIssued) subject(stored *secret) kube.ObjectRef {
+	return kube.ObjectRef{Resource: kube.Secrets, Key: s.key, UID: stored.uid}
 }
 
 func (s *selfIssued) adopt(authority tlsutil.Authority) {

@@ -15,54 +15,54 @@ type Cache struct {
 	log        *slog.Logger
 	maxSilence time.Duration
 
-	mu      sync.Mutex
-	streams map[Query]*stream
+	mu         sync.Mutex
+	reflectors map[Query]*reflector
 }
 
-// NewCache returns a cache that watches nothing until a Scope runs. The client
-// may be nil if scopes are only ever filled.
+// NewCache returns a cache that watches nothing until a StoreGroup runs. The client
+// may be nil if groups are only ever filled.
 func NewCache(client *Client, log *slog.Logger) *Cache {
 	// Bookmarks usually come every minute.
-	return &Cache{client: client, log: log, maxSilence: 75 * time.Second, streams: map[Query]*stream{}}
+	return &Cache{client: client, log: log, maxSilence: 75 * time.Second, reflectors: map[Query]*reflector{}}
 }
 
-// restart stops the streams of the given stores, lets change alter each, and
+// restart stops the reflectors of the given stores, lets change alter each, and
 // starts those that still have a store again, from a fresh list.
-func (c *Cache) restart(stores []sink, change func(*stream, sink)) {
+func (c *Cache) restart(stores []sink, change func(*reflector, sink)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	stopped := map[Query]*stream{}
+	stopped := map[Query]*reflector{}
 	for _, store := range stores {
 		query := store.query()
 		if stopped[query] == nil {
-			stopped[query] = c.stoppedStream(query)
+			stopped[query] = c.stoppedReflector(query)
 		}
 		change(stopped[query], store)
 	}
-	for query, s := range stopped {
-		if len(s.sinks) == 0 {
-			delete(c.streams, query)
+	for query, r := range stopped {
+		if len(r.sinks) == 0 {
+			delete(c.reflectors, query)
 			continue
 		}
-		c.streams[query] = s
-		s.start()
+		c.reflectors[query] = r
+		r.start()
 	}
 }
 
-func (c *Cache) stoppedStream(query Query) *stream {
-	if s := c.streams[query]; s != nil {
-		s.stop()
-		return s
+func (c *Cache) stoppedReflector(query Query) *reflector {
+	if r := c.reflectors[query]; r != nil {
+		r.stop()
+		return r
 	}
-	s := &stream{query: query, client: c.client, log: c.log, maxSilence: c.maxSilence}
-	s.lostAt.Store(new(time.Now()))
-	return s
+	r := &reflector{query: query, client: c.client, log: c.log, maxSilence: c.maxSilence}
+	r.lostAt.Store(new(time.Now()))
+	return r
 }
 
-func attach(s *stream, store sink) { s.sinks = append(s.sinks, store) }
+func attach(r *reflector, store sink) { r.sinks = append(r.sinks, store) }
 
-func detach(s *stream, store sink) {
-	s.sinks = slices.DeleteFunc(s.sinks, func(other sink) bool { return other == store })
+func detach(r *reflector, store sink) {
+	r.sinks = slices.DeleteFunc(r.sinks, func(other sink) bool { return other == store })
 	store.reset()
 }
 
@@ -89,14 +89,14 @@ func (c *Cache) Collect(out chan<- prometheus.Metric) {
 	type figures struct{ synced, age, objects, lists float64 }
 	byResource := map[string]*figures{}
 	c.mu.Lock()
-	for query, s := range c.streams {
+	for query, r := range c.reflectors {
 		name := query.Resource.String()
 		if byResource[name] == nil {
 			byResource[name] = &figures{synced: 1}
 		}
 		f := byResource[name]
-		f.age, f.lists = max(f.age, s.age().Seconds()), f.lists+float64(s.lists.Load())
-		for _, store := range s.sinks {
+		f.age, f.lists = max(f.age, r.age().Seconds()), f.lists+float64(r.lists.Load())
+		for _, store := range r.sinks {
 			f.objects += float64(store.Len())
 			if !store.state().Synced() {
 				f.synced = 0

@@ -78,7 +78,7 @@ func TestRecorderCountsRepeats(t *testing.T) {
 		s, client := newScript(t)
 		events := NewRecorder(client, quiet)
 		go events.Run(t.Context())
-		node := Subject{Resource: Nodes, Key: Key{Name: "edge"}, UID: "uid"}
+		node := ObjectRef{Resource: Nodes, Key: Key{Name: "edge"}, UID: "uid"}
 
 		events.Warning(node, "Stalled", strings.Repeat("é", 2000))
 		create := s.expect("POST /api/v1/namespaces/default/events")

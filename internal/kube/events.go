@@ -24,8 +24,8 @@ const (
 	minEventInterval = 30 * time.Second
 )
 
-// A Subject is the object that an event is about. kubectl describe finds events by its UID.
-type Subject struct {
+// An ObjectRef is the object that an event is about. kubectl describe finds events by its UID.
+type ObjectRef struct {
 	Resource Resource
 	Key      Key
 	UID      types.UID
@@ -41,7 +41,7 @@ type Recorder struct {
 }
 
 type event struct {
-	about                 Subject
+	about                 ObjectRef
 	kind, reason, message string
 }
 
@@ -57,12 +57,12 @@ func NewRecorder(client *Client, log *slog.Logger) *Recorder {
 }
 
 // Normal records something that went as it should.
-func (r *Recorder) Normal(about Subject, reason, message string) {
+func (r *Recorder) Normal(about ObjectRef, reason, message string) {
 	r.record(event{about, corev1.EventTypeNormal, reason, message})
 }
 
 // Warning records something that a person should mend.
-func (r *Recorder) Warning(about Subject, reason, message string) {
+func (r *Recorder) Warning(about ObjectRef, reason, message string) {
 	r.record(event{about, corev1.EventTypeWarning, reason, message})
 }
 

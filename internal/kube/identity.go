@@ -34,7 +34,7 @@ func (id Identity) Exactly() Preconditions {
 	return Preconditions{UID: id.UID, ResourceVersion: id.Version}
 }
 
-// Subject returns the object, which is of the given resource, as the subject of an event.
-func (id Identity) Subject(resource Resource) Subject {
-	return Subject{Resource: resource, Key: id.Key(), UID: id.UID}
+// ObjectRef returns the object, which is of the given resource, for an event to be about.
+func (id Identity) ObjectRef(resource Resource) ObjectRef {
+	return ObjectRef{Resource: resource, Key: id.Key(), UID: id.UID}
 }

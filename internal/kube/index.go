@@ -8,7 +8,7 @@ type Index[T any] struct {
 	keys   map[string]map[Key]struct{}
 }
 
-// Index declares an index, before the store's scope is used. termOf gives the
+// Index declares an index, before the store's group is used. termOf gives the
 // term under which an entry is found, or "" to leave it out.
 func (s *Store[T]) Index(termOf func(T) string) *Index[T] {
 	index := &Index[T]{store: s, termOf: termOf, keys: map[string]map[Key]struct{}{}}

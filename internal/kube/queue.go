@@ -89,7 +89,7 @@ func (q *Queue[K]) Run(ctx context.Context, workers int, reconcile func(context.
 	for range workers {
 		running.Go(func() {
 			for key, ok := q.take(ctx); ok; key, ok = q.take(ctx) {
-				err := Contain(func() error { return reconcile(ctx, key) })
+				err := Recover(func() error { return reconcile(ctx, key) })
 				if failures := q.release(key, err != nil); failures > 0 && ctx.Err() == nil {
 					q.retry(ctx, key, failures, err)
 				}
@@ -148,9 +148,9 @@ func (q *Queue[K]) shutDown() {
 	q.wake.Broadcast()
 }
 
-// Contain turns a panic into an error. The process also admits pods, so a fault
+// Recover turns a panic into an error. The process also admits pods, so a fault
 // in a loop must not end it.
-func Contain(work func() error) (err error) {
+func Recover(work func() error) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("panic: %v\n%s", fault, debug.Stack())

@@ -95,8 +95,8 @@ func (c *call) body() string {
 	return string(body)
 }
 
-// stream answers with a body that the test goes on writing.
-func (c *call) stream() *io.PipeWriter {
+// reflector answers with a body that the test goes on writing.
+func (c *call) reflector() *io.PipeWriter {
 	reader, writer := io.Pipe()
 	go func() {
 		<-c.Context().Done()

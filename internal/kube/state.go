@@ -5,11 +5,19 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
 var errFinal = errors.New("it is not among the inputs")
+
+// WithCacheTimeout returns the context in which an admission waits for a cache
+// to catch up. It ends well within the webhooks' timeout. Making one costs a
+// timer, so try the cache first.
+func WithCacheTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, 2*time.Second)
+}
 
 // storeState is how far a store has got, whatever it holds.
 type storeState struct {
@@ -25,7 +33,7 @@ type storeState struct {
 func (s *storeState) state() *storeState { return s }
 
 // Synced reports whether the store has been listed in full. Until then, and
-// after its scope has stopped, it is empty, and that means nothing.
+// after its group has stopped, it is empty, and that means nothing.
 func (s *storeState) Synced() bool { return s.synced.Load() }
 
 // Served reports whether the store is synced and the server knows its kind. A

@@ -49,10 +49,10 @@ type entry[T any] struct {
 	version string
 }
 
-// NewStore declares a store, which is filled while its scope runs.
-func NewStore[T any](scope *Scope, query Query, decode Decoder[T]) *Store[T] {
-	s := &Store[T]{selection: query, decode: decode, log: scope.cache.log, entries: map[Key]entry[T]{}}
-	scope.stores = append(scope.stores, s)
+// NewStore declares a store, which is filled while its group runs.
+func NewStore[T any](group *StoreGroup, query Query, decode Decoder[T]) *Store[T] {
+	s := &Store[T]{selection: query, decode: decode, log: group.cache.log, entries: map[Key]entry[T]{}}
+	group.stores = append(group.stores, s)
 	return s
 }
 
@@ -245,7 +245,7 @@ func differences[T any](before, after map[Key]entry[T]) iter.Seq[Change[T]] {
 
 func (s *Store[T]) tell(change Change[T]) {
 	for _, handle := range s.handlers {
-		if err := Contain(func() error { (*handle)(change); return nil }); err != nil {
+		if err := Recover(func() error { (*handle)(change); return nil }); err != nil {
 			s.log.Error("cannot handle a change", "kind", s.selection.Resource.Kind, "name", change.Key.String(), "err", err)
 		}
 	}

@@ -32,7 +32,7 @@ func colors(_ Key, obj *jsondoc.Value) (string, bool) {
 type rig struct {
 	*script
 	cache   *Cache
-	scope   *Scope
+	group   *StoreGroup
 	store   *Store[string]
 	byColor *Index[string]
 
@@ -45,15 +45,15 @@ func withRig(t *testing.T, test func(t *testing.T, r *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		s, client := newScript(t)
 		r := &rig{script: s, cache: NewCache(client, quiet)}
-		r.scope = r.cache.NewScope()
-		r.store = NewStore(r.scope, Query{Resource: Pods}, colors)
+		r.group = r.cache.NewStoreGroup()
+		r.store = NewStore(r.group, Query{Resource: Pods}, colors)
 		r.byColor = r.store.Index(func(color string) string { return color })
 		r.store.OnChange(func(c Change[string]) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.changes = append(r.changes, fmt.Sprintf("%s:%s>%s", c.Key.Name, c.Old, c.New))
 		})
-		defer r.scope.Start()()
+		defer r.group.Start()()
 		test(t, r)
 	})
 }
@@ -62,7 +62,7 @@ func withRig(t *testing.T, test func(t *testing.T, r *rig)) {
 func (r *rig) watching() *io.PipeWriter {
 	r.t.Helper()
 	r.expectList().reply(200, page("10", "", object("a", "1", "red"), object("b", "2", "blue")))
-	watch := r.expectWatch("10").stream()
+	watch := r.expectWatch("10").reflector()
 	r.wantChanges("a:>red", "b:>blue")
 	return watch
 }
@@ -139,7 +139,7 @@ func TestWatchResumesWhereItWas(t *testing.T) {
 				watch := r.watching()
 				send(watch, "BOOKMARK", `{"metadata":{"resourceVersion":"17"}}`)
 				interrupt(watch)
-				send(r.expectWatch("17").stream(), "DELETED", object("a", "18", "red"))
+				send(r.expectWatch("17").reflector(), "DELETED", object("a", "18", "red"))
 				r.wantChanges("a:red>")
 			})
 		})
@@ -215,7 +215,7 @@ func TestForbiddenIsNotEmpty(t *testing.T) {
 		r.expectList().reply(403, status(403, "Forbidden", ""))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		if err := r.scope.AwaitSync(ctx); err == nil || !strings.Contains(err.Error(), "pods have not been listed") {
+		if err := r.group.AwaitSync(ctx); err == nil || !strings.Contains(err.Error(), "pods have not been listed") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -258,7 +258,7 @@ func TestRefreshWaitsForANewList(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.watching()
 		refreshed := make(chan error, 1)
-		go func() { refreshed <- r.scope.Refresh(t.Context()) }()
+		go func() { refreshed <- r.group.Refresh(t.Context()) }()
 		list := r.expectList()
 		if synctest.Wait(); len(refreshed) > 0 || !r.store.Synced() {
 			t.Fatal("until the list arrives, Refresh must wait and the store must serve")
@@ -271,14 +271,14 @@ func TestRefreshWaitsForANewList(t *testing.T) {
 	})
 }
 
-func TestScopesShareOneWatch(t *testing.T) {
+func TestStoreGroupsShareOneWatch(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.watching()
-		scope := r.scope.NewScope()
-		second := NewStore(scope, Query{Resource: Pods}, colors)
-		stop := scope.Start()
+		group := r.group.NewStoreGroup()
+		second := NewStore(group, Query{Resource: Pods}, colors)
+		stop := group.Start()
 		r.expectList().reply(200, page("10", "", object("a", "1", "red"), object("b", "2", "blue")))
-		send(r.expectWatch("10").stream(), "ADDED", object("c", "11", "green"))
+		send(r.expectWatch("10").reflector(), "ADDED", object("c", "11", "green"))
 		if r.wantChanges("c:>green"); second.Len() != 3 {
 			t.Errorf("the second store has %v", second.List())
 		}
@@ -332,14 +332,14 @@ func TestAgeGrowsWhileTheServerIsSilent(t *testing.T) {
 	})
 }
 
-func TestFilledScope(t *testing.T) {
-	scope := NewCache(nil, quiet).NewScope()
-	store := NewStore(scope, Query{Resource: Pods, Namespace: "ns", LabelSelector: "app", FieldSelector: "metadata.name!=other"}, colors)
-	if err := scope.Fill(func(Query, func(*jsondoc.Value)) error { return nil }); err != nil || !scope.Synced() {
+func TestFilledStoreGroup(t *testing.T) {
+	group := NewCache(nil, quiet).NewStoreGroup()
+	store := NewStore(group, Query{Resource: Pods, Namespace: "ns", LabelSelector: "app", FieldSelector: "metadata.name!=other"}, colors)
+	if err := group.Fill(func(Query, func(*jsondoc.Value)) error { return nil }); err != nil || !group.Synced() {
 		t.Fatalf("Fill: %v", err)
 	}
 	put := func(kind, namespace, name, labels string) {
-		scope.Put(jsondoc.Raw(fmt.Sprintf(`{"apiVersion":"v1","kind":%q,"metadata":{"namespace":%q,"name":%q,"labels":{%s}},"spec":{"color":%[3]q}}`,
+		group.Put(jsondoc.Raw(fmt.Sprintf(`{"apiVersion":"v1","kind":%q,"metadata":{"namespace":%q,"name":%q,"labels":{%s}},"spec":{"color":%[3]q}}`,
 			kind, namespace, name, labels)).Value())
 	}
 	put("Pod", "ns", "kept", `"app":"x"`)

@@ -24,7 +24,7 @@ type watch struct {
 	query Query
 	after string
 	// maxSilence ends a watch that has sent nothing, not even a bookmark. Pings
-	// cannot tell a quiet stream from one that a proxy has stopped serving, and
+	// cannot tell a quiet reflector from one that a proxy has stopped serving, and
 	// watching again from the same version costs little.
 	maxSilence time.Duration
 	opened     func()

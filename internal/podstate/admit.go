@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -70,15 +71,15 @@ func (f *Feature) Validate(ctx context.Context, req *admission.Request) error {
 		if req.OldObject.Present() && jsondoc.Equal(obj.Get("spec"), req.OldObject.Get("spec")) {
 			return nil
 		}
-		return admission.Refusef("spec: %v", err)
+		return admission.Denyf("spec: %v", err)
 	}
 	if value := obj.Get("metadata", "annotations", restoreAnnotation); value.Present() && !value.Is("true") && !value.Is("false") {
 		req.Warnf(`%s: %.40q does nothing; write "true"`, restoreAnnotation, value.Str())
 	}
 	spelling, _ := spellingOf(obj)
 	s.Namespace = req.Namespace
-	if req.Operation != admission.Update {
-		return admission.Refuse(append(f.checkTargetPatiently(ctx, s, true), checkSpec(&s.spec, nil, spelling)...))
+	if req.Operation != admissionv1.Update {
+		return admission.Deny(append(f.checkTargetPatiently(ctx, s, true), checkSpec(&s.spec, nil, spelling)...))
 	}
 	old := &decodeState(req.OldObject).spec
 	errs := checkSpec(&s.spec, old, spelling)
@@ -86,7 +87,7 @@ func (f *Feature) Validate(ctx context.Context, req *admission.Request) error {
 	if len(errs) == 0 && !s.spec.means(old) {
 		errs = f.checkTargetPatiently(ctx, s, false)
 	}
-	return admission.Refuse(errs)
+	return admission.Deny(errs)
 }
 
 // checkTargetPatiently lets the cache catch up with a kind just listed, or a rival just deleted.

@@ -43,12 +43,12 @@ func New(env feature.Env) *Feature {
 	configQuery := kube.Query{Resource: kube.ConfigMaps, Namespace: env.Namespace, FieldSelector: "metadata.name=" + configName}
 	f := &Feature{
 		env: env,
-		states: kube.NewStore(env.Scope, kube.Query{Resource: stateResource},
+		states: kube.NewStore(env.Stores, kube.Query{Resource: stateResource},
 			func(_ kube.Key, obj *jsondoc.Value) (*state, bool) { return decodeState(obj), true }),
-		pods:         kube.NewStore(env.Scope, kube.Query{Resource: kube.Pods}, decodePod),
-		nodes:        kube.NewStore(env.Scope, kube.Query{Resource: kube.Nodes}, decodeNode),
-		config:       kube.NewStore(env.Scope, configQuery, decodeAllowList),
-		statefulSets: newSource(env.Scope, kube.StatefulSets),
+		pods:         kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, decodePod),
+		nodes:        kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, decodeNode),
+		config:       kube.NewStore(env.Stores, configQuery, decodeAllowList),
+		statefulSets: newSource(env.Stores, kube.StatefulSets),
 		kinds:        builtInKinds,
 	}
 	f.sources = map[schema.GroupKind]*source{appsStatefulSet.GroupKind(): f.statefulSets}

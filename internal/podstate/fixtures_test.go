@@ -9,6 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/yaml"
 
+	admissionv1 "k8s.io/api/admission/v1"
+
 	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
@@ -44,8 +46,8 @@ func wantJSON(t *testing.T, got jsondoc.Raw, want string) {
 func filled(t testing.TB, objects ...string) *Feature {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	scope := kube.NewCache(nil, log).NewScope()
-	f := New(feature.Env{Namespace: "graft-system", Scope: scope, Log: log, Metrics: prometheus.NewRegistry()})
+	scope := kube.NewCache(nil, log).NewStoreGroup()
+	f := New(feature.Env{Namespace: "graft-system", Stores: scope, Log: log, Metrics: prometheus.NewRegistry()})
 	if err := scope.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
@@ -77,5 +79,5 @@ func configYAML(list string) string {
 
 func creating(t testing.TB, object string) *admission.Request {
 	t.Helper()
-	return &admission.Request{Operation: admission.Create, Namespace: "shop", Object: jsondoc.Edit(parse(t, object))}
+	return &admission.Request{Operation: admissionv1.Create, Namespace: "shop", Object: jsondoc.Edit(parse(t, object))}
 }

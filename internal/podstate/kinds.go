@@ -26,7 +26,7 @@ type source struct {
 	store    *kube.Store[*workload]
 }
 
-func newSource(scope *kube.Scope, resource kube.Resource) *source {
+func newSource(scope *kube.StoreGroup, resource kube.Resource) *source {
 	s := &source{resource: resource}
 	s.store = kube.NewStore(scope, kube.Query{Resource: resource}, func(_ kube.Key, obj *jsondoc.Value) (*workload, bool) {
 		return s.decode(obj), true
@@ -119,7 +119,7 @@ func (l *loop) followKind(ctx context.Context, kind schema.GroupVersionKind) {
 	if !ok {
 		return
 	}
-	scope := l.env.Scope.NewScope()
+	scope := l.env.Stores.NewStoreGroup()
 	s := newSource(scope, resource)
 	l.watchWorkloads(ctx, s)
 	defer scope.Start()()

@@ -162,9 +162,9 @@ func (l *loop) generate(ctx context.Context, src *source, w *workload) error {
 	switch g.action {
 	case leave:
 	case reportClash:
-		l.env.Events.Warning(w.Subject(src.resource), "PersistentPodStateClash", g.why)
+		l.env.Events.Warning(w.ObjectRef(src.resource), "PersistentPodStateClash", g.why)
 	case reportInvalid:
-		l.env.Events.Warning(w.Subject(src.resource), "InvalidAnnotation", g.why)
+		l.env.Events.Warning(w.ObjectRef(src.resource), "InvalidAnnotation", g.why)
 	case create:
 		_, err = l.env.Client.Create(ctx, stateResource.In(w.Namespace), g.body)
 	case update:
@@ -175,7 +175,7 @@ func (l *loop) generate(ctx context.Context, src *source, w *workload) error {
 	if err == nil || apierrors.IsAlreadyExists(err) || kube.IsStale(err) {
 		return nil // if the cache was behind, its catching up starts another pass
 	}
-	l.env.Events.Warning(w.Subject(src.resource), "FailedGenerate", fmt.Sprintf("Cannot write PersistentPodState %s: %v", w.Name, err))
+	l.env.Events.Warning(w.ObjectRef(src.resource), "FailedGenerate", fmt.Sprintf("Cannot write PersistentPodState %s: %v", w.Name, err))
 	return fmt.Errorf("generate the PersistentPodState of %s: %w", w.target(), err)
 }
 
@@ -188,4 +188,4 @@ func (l *loop) removeGenerated(ctx context.Context, src *source, w *workload, s 
 	return l.env.Client.Delete(ctx, stateResource.At(s.Key()), s.Exactly())
 }
 
-func (s *state) subject() kube.Subject { return s.Subject(stateResource) }
+func (s *state) subject() kube.ObjectRef { return s.ObjectRef(stateResource) }

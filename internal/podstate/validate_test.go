@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/graft/graft/internal/admission"
+	admissionv1 "k8s.io/api/admission/v1"
+
 	"github.com/graft/graft/internal/jsondoc"
 )
 
@@ -61,7 +62,7 @@ func TestValidate(t *testing.T) {
 				configYAML(`{"workloads":[{"group":"example.com","version":"v1","kind":"Herd"}]}`), configYAML("{bad"))
 			req := creating(t, tc.object)
 			if tc.old != "" {
-				req.Operation, req.OldObject = admission.Update, parse(t, tc.old)
+				req.Operation, req.OldObject = admissionv1.Update, parse(t, tc.old)
 			}
 			if err := f.Validate(t.Context(), req); (err == nil) != (tc.want == "") || !strings.Contains(fmt.Sprint(err), tc.want) {
 				t.Errorf("got %v, want %q", err, tc.want)

@@ -21,7 +21,7 @@ func (f *Feature) Derive(_ context.Context, obj *jsondoc.Value) ([]jsondoc.Raw, 
 	}
 	s := api.DecodeSubject(kube.GVKOf(obj).Kind, obj)
 	if s.Err != nil {
-		return nil, admission.Refusef("%v", s.Err)
+		return nil, admission.Denyf("%v", s.Err)
 	}
 	live, _ := assign(f.workloads[s.WorkloadKind].candidates(s))
 	overrider := f.Overrider(s.Ref())
@@ -34,7 +34,7 @@ func (f *Feature) Derive(_ context.Context, obj *jsondoc.Value) ([]jsondoc.Raw, 
 		wanted, bad := f.plan(s, pool, overrider, w)
 		switch {
 		case bad != nil:
-			return nil, admission.Refusef("pool %s: %v", pool.Name, bad)
+			return nil, admission.Denyf("pool %s: %v", pool.Name, bad)
 		case w == nil:
 			workloads = append(workloads, wanted)
 		case wanted == nil:

@@ -126,7 +126,7 @@ func (f *Feature) explainWorkload(kind string, w *workload) []feature.Finding {
 		}
 		if s.WorkloadKind == kind && (w.ownedBy(s) || !f.Beside() && w.adoptableIn(s)) {
 			finding, fate := f.explainPlacement(s, w.pool, f.Overrider(s.Ref()), w)
-			finding.Fate = fate
+			finding.Effect = fate
 			finding.Rule, finding.Summary = ruleName(s.Kind, s.Name), fmt.Sprintf("pool %s %s", w.pool, finding.Summary)
 			return []feature.Finding{finding}
 		}

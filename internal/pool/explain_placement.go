@@ -14,7 +14,7 @@ import (
 
 // explainPlacement says whether a subject runs in one pool, what shapes its
 // workload there, and what would happen to the live one, w, if there is one.
-func (f *Feature) explainPlacement(s *api.Subject, name string, o *api.Overrider, w *workload) (feature.Finding, feature.Fate) {
+func (f *Feature) explainPlacement(s *api.Subject, name string, o *api.Overrider, w *workload) (feature.Finding, feature.Effect) {
 	pool, chosen, why := f.choose(s, name)
 	if !chosen {
 		finding := feature.Finding{Summary: "is not chosen: " + why}
@@ -100,7 +100,7 @@ func describeSkipped(s *api.Subject, pool render.Pool, o *api.Overrider) []strin
 }
 
 // describeChange runs the loop's own plan for a live workload, and says where it differs.
-func (f *Feature) describeChange(s *api.Subject, pool render.Pool, o *api.Overrider, w *workload) ([]string, feature.Fate) {
+func (f *Feature) describeChange(s *api.Subject, pool render.Pool, o *api.Overrider, w *workload) ([]string, feature.Effect) {
 	if w == nil || w.UID == "" {
 		return nil, feature.Kept // it is yet to be created
 	}

@@ -32,23 +32,23 @@ type Feature struct {
 // New declares the feature's stores.
 func New(env feature.Env) *Feature {
 	f := &Feature{env: env, metrics: newMetrics(env.Metrics)}
-	f.pools = newStore(env.Scope, api.NodePools, api.DecodeNodePool)
-	f.overriders = newStore(env.Scope, api.Overriders, api.DecodeOverrider)
+	f.pools = newStore(env.Stores, api.NodePools, api.DecodeNodePool)
+	f.overriders = newStore(env.Stores, api.Overriders, api.DecodeOverrider)
 	f.overridersOf = f.overriders.Index(func(o *api.Overrider) string { return o.Subject.String() })
 	f.subjects = map[string]*kube.Store[*api.Subject]{}
 	for _, resource := range []kube.Resource{api.AppSets, api.AppDaemons} {
-		f.subjects[resource.Kind] = newStore(env.Scope, resource, func(obj *jsondoc.Value) *api.Subject {
+		f.subjects[resource.Kind] = newStore(env.Stores, resource, func(obj *jsondoc.Value) *api.Subject {
 			return api.DecodeSubject(resource.Kind, obj)
 		})
 	}
 	f.workloads = map[string]*workloadStore{
-		api.KindDeployment:  newWorkloadStore(env.Scope, kube.Deployments),
-		api.KindStatefulSet: newWorkloadStore(env.Scope, kube.StatefulSets),
+		api.KindDeployment:  newWorkloadStore(env.Stores, kube.Deployments),
+		api.KindStatefulSet: newWorkloadStore(env.Stores, kube.StatefulSets),
 	}
 	return f
 }
 
-func newStore[T any](scope *kube.Scope, resource kube.Resource, decode func(*jsondoc.Value) T) *kube.Store[T] {
+func newStore[T any](scope *kube.StoreGroup, resource kube.Resource, decode func(*jsondoc.Value) T) *kube.Store[T] {
 	return kube.NewStore(scope, kube.Query{Resource: resource}, func(_ kube.Key, obj *jsondoc.Value) (T, bool) {
 		return decode(obj), true
 	})

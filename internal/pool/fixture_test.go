@@ -45,8 +45,8 @@ func parse(text string) *jsondoc.Value {
 func holding(t *testing.T, client *kube.Client, objects ...string) *Feature {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	scope := kube.NewCache(nil, log).NewScope()
-	f := New(feature.Env{Scope: scope, Log: log, Client: client})
+	scope := kube.NewCache(nil, log).NewStoreGroup()
+	f := New(feature.Env{Stores: scope, Log: log, Client: client})
 	if err := scope.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
 		t.Fatal(err)
 	}

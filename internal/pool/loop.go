@@ -93,7 +93,7 @@ func (l *loop) overriderChanged(c kube.Change[*api.Overrider]) {
 	// The newcomer may be the older of two, so look at all of them.
 	for _, o := range l.overridersOf.Get(c.New.Subject.String()) {
 		if problem := l.problemWith(o); problem != "" {
-			l.env.Events.Warning(o.Identity.Subject(api.Overriders), reasonInvalid, problem)
+			l.env.Events.Warning(o.Identity.ObjectRef(api.Overriders), reasonInvalid, problem)
 		}
 	}
 }

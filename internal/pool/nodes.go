@@ -25,7 +25,7 @@ type nodeLoop struct {
 
 func (f *Feature) runNodePools(ctx context.Context) {
 	// Only the leader needs nodes, and beside OpenYurt we have no right to them.
-	scope := f.env.Scope.NewScope()
+	scope := f.env.Stores.NewStoreGroup()
 	l := &nodeLoop{Feature: f, nodeQueue: kube.NewQueue[string](f.env.Log), poolQueue: kube.NewQueue[string](f.env.Log)}
 	l.nodes = kube.NewStore(scope, kube.Query{Resource: kube.Nodes}, func(_ kube.Key, obj *jsondoc.Value) (*member.Node, bool) {
 		return member.Decode(obj)
@@ -87,7 +87,7 @@ func (l *nodeLoop) syncNode(ctx context.Context, name string) error {
 	case apierrors.IsNotFound(err):
 		return nil
 	case pool != nil && isRefusal(err) && !apierrors.IsConflict(err):
-		l.env.Events.Warning(pool.Subject(api.NodePools), reasonWriteFailed, fmt.Sprintf("node %s: %v", name, err))
+		l.env.Events.Warning(pool.ObjectRef(api.NodePools), reasonWriteFailed, fmt.Sprintf("node %s: %v", name, err))
 	}
 	return fmt.Errorf("update node %s: %w", name, err)
 }
@@ -104,7 +104,7 @@ func (l *nodeLoop) syncPool(ctx context.Context, name string) error {
 		return nil
 	}
 	if pool.Err != nil {
-		l.env.Events.Warning(pool.Subject(api.NodePools), reasonInvalid, "it cannot be read, so its nodes and workloads stay as they are: "+pool.Err.Error())
+		l.env.Events.Warning(pool.ObjectRef(api.NodePools), reasonInvalid, "it cannot be read, so its nodes and workloads stay as they are: "+pool.Err.Error())
 	}
 	var status poolStatus
 	for _, node := range l.byPool.Get(name) {

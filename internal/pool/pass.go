@@ -230,7 +230,7 @@ func isRefusal(err error) bool {
 }
 
 func (p *pass) warn(reason, message string) {
-	p.env.Events.Warning(p.subject.Subject(p.subject.Ref().Resource()), reason, message)
+	p.env.Events.Warning(p.subject.ObjectRef(p.subject.Ref().Resource()), reason, message)
 }
 
 // fail records an Event, on the overrider too if the fault is there.
@@ -239,7 +239,7 @@ func (p *pass) fail(action verb, reason, pool string, err error) *failure {
 	if p.events++; p.events <= maxEventsPerPass {
 		p.warn(reason, message)
 		if bad, ok := errors.AsType[*render.Failure](err); ok && bad.Overrider != "" {
-			p.env.Events.Warning(p.overrider.Identity.Subject(api.Overriders), reason, message)
+			p.env.Events.Warning(p.overrider.Identity.ObjectRef(api.Overriders), reason, message)
 		}
 		// The message may quote the workload, so it stays out of the log.
 		p.env.Log.Warn("cannot "+string(action)+" a pool's workload; see the events", "subject", p.subject.Ref().String(), "pool", pool, "reason", reason)

@@ -113,7 +113,7 @@ type workloadStore struct {
 	byOwner  *kube.Index[*workload]
 }
 
-func newWorkloadStore(scope *kube.Scope, resource kube.Resource) *workloadStore {
+func newWorkloadStore(scope *kube.StoreGroup, resource kube.Resource) *workloadStore {
 	store := kube.NewStore(scope, kube.Query{Resource: resource, LabelSelector: api.PoolLabel},
 		func(_ kube.Key, obj *jsondoc.Value) (*workload, bool) {
 			w := decodeWorkload(obj)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft/graft/internal/admission"
@@ -21,9 +22,9 @@ func (c *Cluster) admit(ctx context.Context, r *Result, old jsondoc.Raw) {
 		return
 	}
 	doc := jsondoc.Edit(r.Object.Value())
-	req := &admission.Request{Kind: r.Kind, Operation: admission.Create, Namespace: r.Key.Namespace, Name: r.Key.Name, DryRun: true, Object: doc}
+	req := &admission.Request{Kind: r.Kind, Operation: admissionv1.Create, Namespace: r.Key.Namespace, Name: r.Key.Name, DryRun: true, Object: doc}
 	if old != nil {
-		req.Operation, req.OldObject = admission.Update, old.Value()
+		req.Operation, req.OldObject = admissionv1.Update, old.Value()
 	}
 	if r.Key.Namespace == "" {
 		doc.Remove(jsondoc.Path{"metadata", "namespace"})
@@ -38,7 +39,7 @@ func (c *Cluster) admit(ctx context.Context, r *Result, old jsondoc.Raw) {
 	}
 
 	doc.Reset(r.Submitted.Value())
-	err := kube.Contain(func() error {
+	err := kube.Recover(func() error {
 		if err := c.mutators.Admit(ctx, req); err != nil {
 			return err
 		}
@@ -57,7 +58,7 @@ func (c *Cluster) setDefaults(r *Result, req *admission.Request) {
 	switch {
 	case r.kind.stage == workloads:
 		defaults.Workload(req.Object)
-	case r.kind.stage == pods && req.Operation == admission.Create:
+	case r.kind.stage == pods && req.Operation == admissionv1.Create:
 		defaults.Pod(req.Object, c.rangesIn(r.Key.Namespace))
 	}
 }

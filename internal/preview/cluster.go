@@ -20,7 +20,7 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/preview/defaults"
-	"github.com/graft/graft/internal/suite"
+	"github.com/graft/graft/internal/registry"
 	"github.com/graft/graft/mutate"
 	"github.com/graft/graft/validate"
 )
@@ -43,7 +43,7 @@ type Options struct {
 type Cluster struct {
 	options              Options
 	kinds                catalog
-	suite                *suite.Suite
+	suite                *registry.Registry
 	mutators, validators admission.Table
 	live                 *live // nil with no client
 	// home is where Graft runs: the system namespace, unless that is OpenKruise's.
@@ -78,9 +78,9 @@ func New(ctx context.Context, options Options) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{options: options, kinds: kinds, home: options.SystemNamespace, results: map[id]*Result{}, ownerUIDs: map[id]string{}, notInstalled: map[string]bool{}}
-	scope := kube.NewCache(nil, options.Log).NewScope()
-	c.suite = suite.New(feature.Env{
-		Namespace: options.SystemNamespace, Scope: scope, Client: options.Client,
+	scope := kube.NewCache(nil, options.Log).NewStoreGroup()
+	c.suite = registry.New(feature.Env{
+		Namespace: options.SystemNamespace, Stores: scope, Client: options.Client,
 		Log: options.Log, Metrics: prometheus.NewRegistry(),
 	})
 	c.mutators, c.validators = mutate.Table(c.suite), validate.Table(c.suite)

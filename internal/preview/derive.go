@@ -27,7 +27,7 @@ func (c *Cluster) derive(ctx context.Context, parent *Result) error {
 		return nil
 	}
 	var objects []jsondoc.Raw
-	parent.Err = kube.Contain(func() (err error) {
+	parent.Err = kube.Recover(func() (err error) {
 		objects, err = c.suite.Derive(ctx, c.asStored(parent))
 		return err
 	})

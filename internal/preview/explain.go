@@ -17,8 +17,8 @@ type Explanation struct {
 	Pod *Explanation
 }
 
-// Fate is what would become of the live object, by a file or by a loop.
-func (e *Explanation) Fate() feature.Fate {
+// Effect is what would become of the live object, by a file or by a loop.
+func (e *Explanation) Effect() feature.Effect {
 	if e.Removed {
 		return feature.Deleted
 	}
@@ -27,7 +27,7 @@ func (e *Explanation) Fate() feature.Fate {
 		fate = feature.Rewritten
 	}
 	for _, f := range e.Findings {
-		fate = max(fate, f.Fate)
+		fate = max(fate, f.Effect)
 	}
 	return fate
 }
@@ -90,7 +90,7 @@ func (c *Cluster) explain(ctx context.Context, r *Result) (*Explanation, error) 
 	if r.stage() < workloads {
 		subject = c.asStored(r)
 	}
-	err := kube.Contain(func() (err error) {
+	err := kube.Recover(func() (err error) {
 		var features []string
 		e.Findings, features, err = c.suite.Explain(ctx, subject)
 		for _, name := range features {

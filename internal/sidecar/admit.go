@@ -16,7 +16,7 @@ func Default(req *admission.Request) error {
 	doc := req.Object
 	var spec Spec
 	if _, faults := decodeSpec(doc.Get("spec"), &spec); len(faults) > 0 {
-		return admission.Refuse(faults)
+		return admission.Deny(faults)
 	}
 	spec.setDefaults()
 	spec.defaultStrategy()

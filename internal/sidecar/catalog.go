@@ -34,7 +34,7 @@ type Catalog struct {
 	index       *selectorIndex
 }
 
-func newCatalog(scope *kube.Scope, systemNamespace string) *Catalog {
+func newCatalog(scope *kube.StoreGroup, systemNamespace string) *Catalog {
 	c := &Catalog{system: systemNamespace, index: newSelectorIndex()}
 	c.Sets = kube.NewStore(scope, kube.Query{Resource: Resource}, c.decodeStored)
 	c.Sets.OnChange(func(change kube.Change[*Set]) { c.index.replace(change.Old, change.New) })

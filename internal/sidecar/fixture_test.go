@@ -38,7 +38,7 @@ func decodeAs[T any](t testing.TB, data []byte) (v T) {
 type world struct {
 	*Feature
 	t       testing.TB
-	scope   *kube.Scope
+	scope   *kube.StoreGroup
 	sets    map[string]jsondoc.Raw
 	version int
 }
@@ -46,8 +46,8 @@ type world struct {
 func newWorld(t testing.TB) *world {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	w := &world{t: t, scope: kube.NewCache(nil, log).NewScope(), sets: map[string]jsondoc.Raw{}}
-	w.Feature = New(feature.Env{Namespace: "graft-system", Scope: w.scope, Log: log})
+	w := &world{t: t, scope: kube.NewCache(nil, log).NewStoreGroup(), sets: map[string]jsondoc.Raw{}}
+	w.Feature = New(feature.Env{Namespace: "graft-system", Stores: w.scope, Log: log})
 	if err := w.scope.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
@@ -101,7 +101,7 @@ func (w *world) review(req *admission.Request, obj jsondoc.Raw, steps func() err
 	req.Object = jsondoc.Edit(obj.Value())
 	err := errors.Join(steps(), req.Object.Err())
 	a := answer{object: req.Object.Raw().Value(), patch: req.Object.Patch(), warnings: req.Warnings}
-	if refusal, ok := errors.AsType[*admission.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*admission.Denial](err); ok {
 		a.refusal = refusal.Error()
 	} else if err != nil {
 		w.t.Fatal(err)

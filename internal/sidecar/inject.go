@@ -49,14 +49,14 @@ func (f *Feature) Inject(ctx context.Context, req *admission.Request) error {
 	}
 	in := &injection{req: req, pod: req.Object}
 	if in.record, in.faults = readRecord(pod); len(in.faults) > 0 {
-		return admission.Refuse(in.faults)
+		return admission.Deny(in.faults)
 	}
 	for _, s := range sets {
 		in.picks = append(in.picks, f.pick(in, f.offerOf(ctx, s), podLabels))
 	}
 	in.assemble()
 	in.annotate(time.Now())
-	return admission.Refuse(in.faults)
+	return admission.Deny(in.faults)
 }
 
 func (f *Feature) pick(in *injection, o offer, podLabels labels.Set) pick {

@@ -205,7 +205,7 @@ func TestUnknownNamespaceIsOurFault(t *testing.T) {
 	w := newWorld(t)
 	w.apply("log", `namespaceSelector: {matchExpressions: [{key: skip, operator: DoesNotExist}]}`)
 	err := w.Inject(t.Context(), &admission.Request{Namespace: "shop", Object: jsondoc.Edit(w.pod("").Value())})
-	if _, refused := errors.AsType[*admission.Refusal](err); err == nil || refused {
+	if _, refused := errors.AsType[*admission.Denial](err); err == nil || refused {
 		t.Errorf("got %v, want an error that is no refusal", err)
 	}
 	w.inject(w.pod(`metadata: {labels: {app: db}}`)).expect(t, want{names: `[app]`})

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 )
@@ -49,7 +48,7 @@ func (c *Catalog) namespaceLabels(ctx context.Context, name string, sets []*Set)
 	if !slices.ContainsFunc(sets, (*Set).needsNamespaceLabels) {
 		return labels.Set{corev1.LabelMetadataName: name}, nil
 	}
-	ctx, cancel := admission.Briefly(ctx)
+	ctx, cancel := kube.WithCacheTimeout(ctx)
 	defer cancel()
 	have, err := c.Namespaces.Await(ctx, key)
 	if err != nil {

@@ -23,7 +23,7 @@ func (f *Feature) Run(ctx context.Context) {
 	})
 	f.allowLists.Notify(ctx, func(change kube.Change[*allowList]) {
 		if change.Exists && change.New.err != nil {
-			f.env.Events.Warning(kube.Subject{Resource: kube.ConfigMaps, Key: change.Key, UID: change.New.uid},
+			f.env.Events.Warning(kube.ObjectRef{Resource: kube.ConfigMaps, Key: change.Key, UID: change.New.uid},
 				"InvalidAllowList", allowListKey+": "+change.New.err.Error())
 		}
 	})
@@ -41,7 +41,7 @@ func (f *Feature) report(ctx context.Context, name string) error {
 	if !ok || s.DeletionTimestamp != nil {
 		return nil
 	}
-	about := kube.Subject{Resource: Resource, Key: key, UID: s.UID}
+	about := kube.ObjectRef{Resource: Resource, Key: key, UID: s.UID}
 	if s.Err != nil {
 		f.env.Events.Warning(about, "InvalidSidecarSet", "no pod is injected until this is mended: "+s.Err.Error())
 	} else if s.Spec.InjectionStrategy.Revision != nil {

@@ -67,7 +67,7 @@ func oneOf[T ~string](c *check, path *field.Path, value T, allowed ...T) {
 func (c *Catalog) Validate(ctx context.Context, req *admission.Request) error {
 	unknown, undecodable := decodeSpec(req.Object.Get("spec"), new(Spec))
 	if len(undecodable) > 0 {
-		return admission.Refuse(undecodable)
+		return admission.Deny(undecodable)
 	}
 	set := decodeSet(req.Object.Root())
 	var old *Set
@@ -99,7 +99,7 @@ func (c *Catalog) Validate(ctx context.Context, req *admission.Request) error {
 	for _, doubt := range slices.Concat(found.doubts, conflicts.doubts) {
 		req.Warnf("%s", doubt)
 	}
-	return admission.Refuse(fresh)
+	return admission.Deny(fresh)
 }
 
 // sameIntent reports whether an update only does bookkeeping, such as adding a finalizer.

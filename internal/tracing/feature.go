@@ -13,7 +13,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -42,14 +41,14 @@ type Feature struct {
 func New(env feature.Env) *Feature {
 	f := &Feature{
 		env:        env,
-		instances:  kube.NewStore(env.Scope, kube.Query{Resource: jaegers}, decodeInstance),
-		namespaces: kube.NewStore(env.Scope, kube.Query{Resource: kube.Namespaces, MetadataOnly: true}, decodeNamespace),
-		configMaps: kube.NewStore(env.Scope, kube.Query{Resource: kube.ConfigMaps}, decodeConfigMap),
+		instances:  kube.NewStore(env.Stores, kube.Query{Resource: jaegers}, decodeInstance),
+		namespaces: kube.NewStore(env.Stores, kube.Query{Resource: kube.Namespaces, MetadataOnly: true}, decodeNamespace),
+		configMaps: kube.NewStore(env.Stores, kube.Query{Resource: kube.ConfigMaps}, decodeConfigMap),
 		workloads:  map[kube.Resource]*kube.Store[*marks]{},
 		patches:    newPatchCounter(),
 	}
 	for _, resource := range workloadKinds {
-		f.workloads[resource] = kube.NewStore(env.Scope, kube.Query{Resource: resource, MetadataOnly: true}, marksDecoder(resource.Kind))
+		f.workloads[resource] = kube.NewStore(env.Stores, kube.Query{Resource: resource, MetadataOnly: true}, marksDecoder(resource.Kind))
 	}
 	f.catalog.Store(&catalog{})
 	f.instances.OnChange(f.updateCatalog)
@@ -107,7 +106,7 @@ func (f *Feature) namespaceValue(ctx context.Context, kind, namespace, own strin
 	key := kube.Key{Name: namespace}
 	// Files, unlike a cluster, can hold a workload without its Namespace.
 	if _, known := f.namespaces.Get(key); !known && asksNamespace(kind, own) && f.env.Client != nil {
-		ctx, cancel := admission.Briefly(ctx)
+		ctx, cancel := kube.WithCacheTimeout(ctx)
 		defer cancel()
 		if _, err := f.namespaces.Await(ctx, key); err != nil {
 			return "", err

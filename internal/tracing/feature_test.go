@@ -9,6 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
+	admissionv1 "k8s.io/api/admission/v1"
+
 	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
@@ -19,12 +21,12 @@ import (
 func offline(t testing.TB, objects ...object) *Feature {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	f := New(feature.Env{Scope: kube.NewCache(nil, log).NewScope(), Log: log, Metrics: prometheus.NewRegistry()})
-	if err := f.env.Scope.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
+	f := New(feature.Env{Stores: kube.NewCache(nil, log).NewStoreGroup(), Log: log, Metrics: prometheus.NewRegistry()})
+	if err := f.env.Stores.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	for _, o := range objects {
-		f.env.Scope.Put(o.value())
+		f.env.Stores.Put(o.value())
 	}
 	return f
 }
@@ -43,7 +45,7 @@ func (o object) with(t tester, path, value string) object {
 }
 
 func createRequest(o object) *admission.Request {
-	return &admission.Request{Kind: kube.Deployments.GVK(), Operation: admission.Create, Namespace: "shop", Object: jsondoc.Edit(o.value())}
+	return &admission.Request{Kind: kube.Deployments.GVK(), Operation: admissionv1.Create, Namespace: "shop", Object: jsondoc.Edit(o.value())}
 }
 
 func TestMutateWithNoCluster(t *testing.T) {
@@ -109,14 +111,14 @@ func TestWhatWakesTheLoop(t *testing.T) {
 		{"a Namespace's annotation", namespaceObject(t, "true"), "plain"},
 	} {
 		if step.o != nil {
-			f.env.Scope.Put(step.o.value())
+			f.env.Stores.Put(step.o.value())
 		}
 		if slices.Sort(woken); strings.Join(woken, " ") != step.want {
 			t.Errorf("%s woke %q, want %q", step.name, woken, step.want)
 		}
 		woken = nil
 	}
-	f.env.Scope.Put(jaegerObject(t, "broken", "", "7").value())
+	f.env.Stores.Put(jaegerObject(t, "broken", "", "7").value())
 	for i, want := range []float64{1, 2, 1} {
 		if got := testutil.ToFloat64(f.gauges()[i]); got != want {
 			t.Errorf("gauge %d = %v, want %v", i, got, want)

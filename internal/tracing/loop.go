@@ -84,7 +84,7 @@ func (f *Feature) instanceChanged(key string, enqueue func(target)) {
 
 // report tells an instance's owner what is wrong with it. Its status is the operator's, so it takes an Event.
 func (f *Feature) report(in *instance) {
-	about := in.Subject(jaegers)
+	about := in.ObjectRef(jaegers)
 	switch {
 	case in.problem != "":
 		f.env.Events.Warning(about, "InstanceInvalid", in.problemText())

@@ -25,7 +25,7 @@ func (f *Feature) reconcile(ctx context.Context, t target) error {
 	if err != nil {
 		return ignoreNotFound(err)
 	}
-	about := kube.IdentityOf(obj).Subject(t.resource)
+	about := kube.IdentityOf(obj).ObjectRef(t.resource)
 	for writers := []writer{f.touch, f.sendEdits}; ; writers = writers[1:] {
 		v, err := f.confirmedVerdict(ctx, t, obj)
 		if err != nil {
@@ -86,7 +86,7 @@ func parseKey(text string) (kube.Key, bool) {
 	return kube.Key{Namespace: namespace, Name: name}, valid
 }
 
-func (f *Feature) failed(ctx context.Context, about kube.Subject, err error) error {
+func (f *Feature) failed(ctx context.Context, about kube.ObjectRef, err error) error {
 	if err != nil && !apierrors.IsConflict(err) && ctx.Err() == nil {
 		f.env.Events.Warning(about, "SidecarNotApplied", "the tracing sidecar is not up to date: "+err.Error())
 	}

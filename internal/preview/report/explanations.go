@@ -33,11 +33,11 @@ func changeOf(e *preview.Explanation, live bool) string {
 	switch {
 	case e.Err != nil:
 		return ""
-	case e.Removed, e.Live != nil && e.Fate() == feature.Deleted:
+	case e.Removed, e.Live != nil && e.Effect() == feature.Deleted:
 		return "would be deleted"
 	case e.Live == nil && (live || e.Generated):
 		return "would be created"
-	case e.Live != nil && e.Fate() == feature.Rewritten:
+	case e.Live != nil && e.Effect() == feature.Rewritten:
 		return "would be changed"
 	case e.Live != nil && e.Origin != "":
 		return "unchanged"
@@ -90,7 +90,7 @@ type explanationJSON struct {
 	identity
 	Change   string            `json:"change,omitempty"`
 	Diff     []string          `json:"diff,omitempty"`
-	Refusal  string            `json:"refusal,omitempty"`
+	Denial   string            `json:"refusal,omitempty"`
 	Warnings []string          `json:"warnings,omitempty"`
 	Findings []feature.Finding `json:"findings"`
 	Pod      *explanationJSON  `json:"pod,omitempty"`
@@ -111,7 +111,7 @@ func (p *Printer) asJSON(e *preview.Explanation, live bool) *explanationJSON {
 		Warnings: e.Warnings, Findings: append([]feature.Finding{}, e.Findings...),
 	}
 	if e.Err != nil {
-		out.Refusal = e.Err.Error()
+		out.Denial = e.Err.Error()
 	}
 	if e.Pod != nil {
 		out.Pod = p.asJSON(e.Pod, false)

@@ -10,12 +10,12 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-func (t *target) subject() kube.Subject {
-	return kube.Subject{Resource: sidecar.Resource, Key: kube.Key{Name: t.Name}, UID: t.UID}
+func (t *target) subject() kube.ObjectRef {
+	return kube.ObjectRef{Resource: sidecar.Resource, Key: kube.Key{Name: t.Name}, UID: t.UID}
 }
 
-func (p *pod) subject() kube.Subject {
-	return kube.Subject{Resource: kube.Pods, Key: p.key(), UID: types.UID(p.uid)}
+func (p *pod) subject() kube.ObjectRef {
+	return kube.ObjectRef{Resource: kube.Pods, Key: p.key(), UID: types.UID(p.uid)}
 }
 
 // announce records what a new status says that the old did not. Going by the

@@ -32,7 +32,7 @@ func New(env feature.Env, sidecars *sidecar.Feature) *Feature {
 		env: env, sidecar: sidecars, metrics: newMetrics(env.Metrics),
 		roster: &roster{bySet: map[string]map[*pod]struct{}{}}, census: newCensus(),
 	}
-	f.pods = kube.NewStore(env.Scope, kube.Query{Resource: kube.Pods}, func(key kube.Key, obj *jsondoc.Value) (*pod, bool) {
+	f.pods = kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, func(key kube.Key, obj *jsondoc.Value) (*pod, bool) {
 		p := decodePod(key, obj)
 		return p, p != nil
 	})

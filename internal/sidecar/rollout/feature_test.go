@@ -23,18 +23,18 @@ import (
 func featureWith(objects ...jsondoc.Raw) *Feature {
 	log := slog.New(slog.DiscardHandler)
 	env := feature.Env{
-		Namespace: "graft-system", Scope: kube.NewCache(nil, log).NewScope(), Client: &kube.Client{},
+		Namespace: "graft-system", Stores: kube.NewCache(nil, log).NewStoreGroup(), Client: &kube.Client{},
 		Log: log, Metrics: prometheus.NewRegistry(),
 	}
 	f := New(env, sidecar.New(env))
-	must(f, env.Scope.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }))
+	must(f, env.Stores.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }))
 	f.put(objects...)
 	return f
 }
 
 func (f *Feature) put(objects ...jsondoc.Raw) {
 	for _, obj := range objects {
-		f.env.Scope.Put(obj.Value())
+		f.env.Stores.Put(obj.Value())
 	}
 }
 

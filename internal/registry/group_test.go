@@ -1,4 +1,4 @@
-package suite
+package registry
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// probe is a feature that counts its loops. The first one panics if asked to.
+// probe is a feature that counts its controllers. The first one panics if asked to.
 type probe struct {
 	env              feature.Env
 	started, running atomic.Int32
@@ -25,7 +25,7 @@ type probe struct {
 
 func (p *probe) Run(ctx context.Context) {
 	if p.started.Add(1) == 1 && p.panics {
-		panic("a loop's fault")
+		panic("a controller's fault")
 	}
 	p.running.Add(1)
 	defer p.running.Add(-1)
@@ -34,10 +34,10 @@ func (p *probe) Run(ctx context.Context) {
 
 func (*probe) Explain(context.Context, *jsondoc.Value) ([]feature.Finding, error) { return nil, nil }
 
-func newProbe() Slot[*probe] {
+func newProbe() Gated[*probe] {
 	log := slog.New(slog.DiscardHandler)
-	s := &Suite{core: feature.Env{Scope: kube.NewCache(nil, log).NewScope(), Log: log}}
-	return plug(s.newUnit("probe"), func(env feature.Env) *probe { return &probe{env: env} })
+	r := &Registry{core: feature.Env{Stores: kube.NewCache(nil, log).NewStoreGroup(), Log: log}}
+	return register(r.newGroup("probe"), func(env feature.Env) *probe { return &probe{env: env} })
 }
 
 func TestStepsFollowTheSwitch(t *testing.T) {
@@ -52,15 +52,15 @@ func TestStepsFollowTheSwitch(t *testing.T) {
 		}
 		want(slot.IfInstalled(reach), "not known yet")
 
-		slot.unit.switchTo(nil)
+		slot.group.switchTo(nil)
 		want(slot.IfInstalled(reach), "")
 		want(slot.Required(reach), "apply deploy/20-probe.yaml")
 
-		time.AfterFunc(time.Second, func() { slot.unit.switchTo(map[string]string{}) })
+		time.AfterFunc(time.Second, func() { slot.group.switchTo(map[string]string{}) })
 		want(slot.Required(reach), "reached")
 		want(slot.IfInstalled(reach), "reached")
 
-		kube.NewStore(slot.unit.env.Scope, kube.Query{Resource: kube.Pods}, func(kube.Key, *jsondoc.Value) (bool, bool) { return true, true })
+		kube.NewStore(slot.group.env.Stores, kube.Query{Resource: kube.Pods}, func(kube.Key, *jsondoc.Value) (bool, bool) { return true, true })
 		want(slot.IfInstalled(reach), "not synced")
 	})
 }
@@ -69,7 +69,7 @@ func TestLoopsFollowTheSwitch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		slot := newProbe()
 		slot.feature.panics = true
-		go slot.unit.lead(t.Context())
+		go slot.group.lead(t.Context())
 		for _, step := range []struct {
 			name             string
 			settings         map[string]string
@@ -81,7 +81,7 @@ func TestLoopsFollowTheSwitch(t *testing.T) {
 			{"a variant", map[string]string{"variant": "other"}, 3, 1},
 			{"removed", nil, 3, 0},
 		} {
-			slot.unit.switchTo(step.settings)
+			slot.group.switchTo(step.settings)
 			time.Sleep(time.Minute)
 			if p := slot.feature; p.started.Load() != step.started || p.running.Load() != step.running || p.env.Variant() != step.settings["variant"] {
 				t.Errorf("%s: %d started, %d running, variant %q", step.name, p.started.Load(), p.running.Load(), p.env.Variant())

@@ -1,4 +1,4 @@
-package suite
+package registry
 
 import (
 	"context"
@@ -8,59 +8,60 @@ import (
 
 	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/feature"
+	"github.com/graft/graft/internal/kube"
 )
 
 var errMarkersUnknown = errors.New("it is not known yet which features are installed")
 
-// A Slot holds one feature, and lets steps at it only when its stores can be trusted.
-type Slot[F feature.Feature] struct {
-	unit    *unit
+// Gated holds one feature, and lets steps at it only when its stores can be trusted.
+type Gated[F feature.Feature] struct {
+	group   *featureGroup
 	feature F
 }
 
 // A Step is an admission.Step that needs a feature.
 type Step[F feature.Feature] func(ctx context.Context, f F, req *admission.Request) error
 
-func plug[F feature.Feature](u *unit, construct func(feature.Env) F) Slot[F] {
-	f := construct(u.env)
-	u.features = append(u.features, f)
-	return Slot[F]{unit: u, feature: f}
+func register[F feature.Feature](g *featureGroup, construct func(feature.Env) F) Gated[F] {
+	f := construct(g.env)
+	g.features = append(g.features, f)
+	return Gated[F]{group: g, feature: f}
 }
 
 // IfInstalled makes a step for a built-in kind, which is skipped unless the
 // feature is installed.
-func (s Slot[F]) IfInstalled(step Step[F]) admission.Step {
+func (g Gated[F]) IfInstalled(step Step[F]) admission.Step {
 	return func(ctx context.Context, req *admission.Request) error {
-		on, err := s.unit.installed()
+		on, err := g.group.installed()
 		if err != nil {
-			on, err = s.unit.await(ctx, false)
+			on, err = g.group.await(ctx, false)
 		}
 		if !on {
 			return err
 		}
-		return step(ctx, s.feature, req)
+		return step(ctx, g.feature, req)
 	}
 }
 
 // Required makes a step for one of the feature's own kinds. Only the feature's
 // own webhook sends those, so its marker is at most a moment behind.
-func (s Slot[F]) Required(step Step[F]) admission.Step {
+func (g Gated[F]) Required(step Step[F]) admission.Step {
 	return func(ctx context.Context, req *admission.Request) error {
-		if _, err := s.unit.await(ctx, true); err != nil {
+		if _, err := g.group.await(ctx, true); err != nil {
 			return err
 		}
-		return step(ctx, s.feature, req)
+		return step(ctx, g.feature, req)
 	}
 }
 
 // await is installed, after waiting briefly for an answer that is no error.
-func (u *unit) await(ctx context.Context, required bool) (bool, error) {
-	ctx, cancel := admission.Briefly(ctx)
+func (g *featureGroup) await(ctx context.Context, required bool) (bool, error) {
+	ctx, cancel := kube.WithCacheTimeout(ctx)
 	defer cancel()
 	for {
-		on, err := u.installed()
+		on, err := g.installed()
 		if err == nil && required && !on {
-			err = fmt.Errorf("feature %s is not installed: apply deploy/20-%[1]s.yaml", u.name)
+			err = fmt.Errorf("feature %s is not installed: apply deploy/20-%[1]s.yaml", g.name)
 		}
 		if err == nil || ctx.Err() != nil {
 			return on, err
@@ -71,12 +72,12 @@ func (u *unit) await(ctx context.Context, required bool) (bool, error) {
 
 // podRules is a feature.PodRuleSource.
 type podRules struct {
-	unit     *unit
+	group    *featureGroup
 	selector feature.PodSelector
 }
 
 func (p podRules) PodRules() ([]feature.PodRule, error) {
-	if on, err := p.unit.installed(); !on {
+	if on, err := p.group.installed(); !on {
 		return nil, err
 	}
 	return p.selector.PodRules(), nil

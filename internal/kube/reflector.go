@@ -21,7 +21,7 @@ const (
 	notServedTries = 3
 )
 
-// A sink is a Store of any type, as its stream and scope see it.
+// A sink is a Store of any type, as its reflector and group see it.
 type sink interface {
 	query() Query
 	// beginList returns the functions that take a list's items and then publish them all at once.
@@ -33,8 +33,8 @@ type sink interface {
 	Len() int
 }
 
-// A stream lists and watches one query, for any number of stores.
-type stream struct {
+// A reflector lists and watches one query, for any number of stores.
+type reflector struct {
 	query      Query
 	client     *Client
 	log        *slog.Logger
@@ -43,22 +43,22 @@ type stream struct {
 	sinks []sink // changed only while stopped
 	stop  func() // returns once nothing more will be delivered
 
-	// lostAt is when the stream was last known to be current; nil while it is watching.
+	// lostAt is when the reflector was last known to be current; nil while it is watching.
 	lostAt atomic.Pointer[time.Time]
 	lists  atomic.Int64
 }
 
-func (s *stream) start() {
+func (r *reflector) start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
-	s.stop = func() { cancel(); <-done }
+	r.stop = func() { cancel(); <-done }
 	go func() {
 		defer close(done)
-		s.follow(ctx)
+		r.follow(ctx)
 	}()
 }
 
-func (s *stream) follow(ctx context.Context) {
+func (r *reflector) follow(ctx context.Context) {
 	var (
 		version, lastFailure string
 		notServed            int
@@ -68,23 +68,23 @@ func (s *stream) follow(ctx context.Context) {
 		var err error
 		var progressed bool
 		if version == "" {
-			version, err = s.list(ctx)
+			version, err = r.list(ctx)
 			progressed = err == nil
-		} else if version, progressed, err = s.watch(ctx, version); needsList(err) {
+		} else if version, progressed, err = r.watch(ctx, version); needsList(err) {
 			version = ""
 		}
 
 		if notServed++; !IsNotServed(err) {
 			notServed = 0
 		} else if version == "" {
-			s.publishNotServed(notServed >= notServedTries)
+			r.publishNotServed(notServed >= notServedTries)
 		}
 		if progressed {
 			delay, lastFailure = firstRetry, ""
 		}
 		if err != nil && ctx.Err() == nil && err.Error() != lastFailure {
 			lastFailure = err.Error()
-			s.logFailure(ctx, err)
+			r.logFailure(ctx, err)
 		}
 		if !progressed || err != nil {
 			sleep(ctx, max(retryAfter(err), wait.Jitter(delay, 0.5)))
@@ -93,12 +93,12 @@ func (s *stream) follow(ctx context.Context) {
 	}
 }
 
-func (s *stream) list(ctx context.Context) (string, error) {
-	adds, publishes := make([]func(*jsondoc.Value), len(s.sinks)), make([]func(string), len(s.sinks))
-	for i, store := range s.sinks {
+func (r *reflector) list(ctx context.Context) (string, error) {
+	adds, publishes := make([]func(*jsondoc.Value), len(r.sinks)), make([]func(string), len(r.sinks))
+	for i, store := range r.sinks {
 		adds[i], publishes[i] = store.beginList()
 	}
-	version, err := s.client.List(ctx, s.query, func(obj *jsondoc.Value) {
+	version, err := r.client.List(ctx, r.query, func(obj *jsondoc.Value) {
 		for _, add := range adds {
 			add(obj)
 		}
@@ -106,8 +106,8 @@ func (s *stream) list(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	s.lists.Add(1)
-	s.lostAt.Store(new(time.Now()))
+	r.lists.Add(1)
+	r.lostAt.Store(new(time.Now()))
 	for _, publish := range publishes {
 		publish(version)
 	}
@@ -115,15 +115,15 @@ func (s *stream) list(ctx context.Context) (string, error) {
 }
 
 // watch returns the version to go on from, and whether the watch was of any use.
-func (s *stream) watch(ctx context.Context, version string) (_ string, progressed bool, _ error) {
-	began, lostAt := time.Now(), s.lostAt.Load()
+func (r *reflector) watch(ctx context.Context, version string) (_ string, progressed bool, _ error) {
+	began, lostAt := time.Now(), r.lostAt.Load()
 	opened := false
-	err := s.client.watch(ctx, watch{
-		query: s.query, after: version, maxSilence: s.maxSilence,
-		opened: func() { opened = true; s.lostAt.Store(nil) },
+	err := r.client.watch(ctx, watch{
+		query: r.query, after: version, maxSilence: r.maxSilence,
+		opened: func() { opened = true; r.lostAt.Store(nil) },
 		event: func(kind string, obj *jsondoc.Value) {
 			progressed, version = true, ResourceVersionOf(obj)
-			for _, store := range s.sinks {
+			for _, store := range r.sinks {
 				if kind != "BOOKMARK" {
 					store.apply(obj, kind == "DELETED")
 				}
@@ -134,15 +134,15 @@ func (s *stream) watch(ctx context.Context, version string) (_ string, progresse
 	if progressed = progressed || opened && time.Since(began) >= shortestWatch; progressed {
 		lostAt = new(time.Now())
 	}
-	s.lostAt.Store(lostAt)
+	r.lostAt.Store(lostAt)
 	return version, progressed, err
 }
 
 // publishNotServed lets stores of a kind with no CRD count as synced and empty,
 // so that an optional kind holds nothing up.
-func (s *stream) publishNotServed(certain bool) {
-	s.lostAt.Store(new(time.Now()))
-	for _, store := range s.sinks {
+func (r *reflector) publishNotServed(certain bool) {
+	r.lostAt.Store(new(time.Now()))
+	for _, store := range r.sinks {
 		if certain || store.Len() == 0 {
 			_, publish := store.beginList()
 			publish("")
@@ -150,20 +150,20 @@ func (s *stream) publishNotServed(certain bool) {
 	}
 }
 
-func (s *stream) logFailure(ctx context.Context, err error) {
+func (r *reflector) logFailure(ctx context.Context, err error) {
 	level := slog.LevelWarn
 	if needsList(err) {
 		level = slog.LevelDebug // routine: an old version, or an optional CRD
 	}
-	s.log.Log(ctx, level, "cannot follow a resource; retrying", "resource", s.query.Resource.String(), "err", err)
+	r.log.Log(ctx, level, "cannot follow a resource; retrying", "resource", r.query.Resource.String(), "err", err)
 }
 
-// age returns how long ago the stream was last known to be current. An open
+// age returns how long ago the reflector was last known to be current. An open
 // watch proves nothing while etcd is away, so then it is as old as the server's
 // last answer to anything; the election asks for one every few seconds.
-func (s *stream) age() time.Duration {
-	known := s.lostAt.Load()
-	if answered := s.client.lastAnswer.Load(); known == nil || answered != nil && answered.Before(*known) {
+func (r *reflector) age() time.Duration {
+	known := r.lostAt.Load()
+	if answered := r.client.lastAnswer.Load(); known == nil || answered != nil && answered.Before(*known) {
 		known = answered
 	}
 	if known == nil {

@@ -1,4 +1,4 @@
-package suite
+package registry
 
 import (
 	"maps"
@@ -20,7 +20,7 @@ type marker struct {
 
 func newMarkerStore(core feature.Env) *kube.Store[*marker] {
 	query := kube.Query{Resource: kube.ConfigMaps, Namespace: core.Namespace, LabelSelector: markerLabel}
-	return kube.NewStore(core.Scope, query, func(key kube.Key, obj *jsondoc.Value) (*marker, bool) {
+	return kube.NewStore(core.Stores, query, func(key kube.Key, obj *jsondoc.Value) (*marker, bool) {
 		return &marker{
 			name:    key.Name,
 			feature: obj.Get("metadata", "labels", markerLabel).Str(),
@@ -32,8 +32,8 @@ func newMarkerStore(core feature.Env) *kube.Store[*marker] {
 // settingsOf merges the data of a feature's markers, or returns nil if it has
 // none. Only a variant's marker has the key "variant", so a variant wins over
 // the plain installation.
-func (s *Suite) settingsOf(name string) map[string]string {
-	markers := slices.DeleteFunc(s.markers.List(), func(m *marker) bool { return m.feature != name })
+func (r *Registry) settingsOf(name string) map[string]string {
+	markers := slices.DeleteFunc(r.markers.List(), func(m *marker) bool { return m.feature != name })
 	if len(markers) == 0 {
 		return nil
 	}

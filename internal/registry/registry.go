@@ -1,0 +1,96 @@
+// Package registry holds Graft's features together, and switches each on and off
+// as its marker, a ConfigMap shipped in its manifest, comes and goes.
+package registry
+
+import (
+	"context"
+	"sync"
+
+	"github.com/graft/graft/internal/daemonset"
+	"github.com/graft/graft/internal/feature"
+	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/podstate"
+	"github.com/graft/graft/internal/pool"
+	"github.com/graft/graft/internal/sidecar"
+	"github.com/graft/graft/internal/sidecar/rollout"
+	"github.com/graft/graft/internal/tracing"
+)
+
+// A Registry is every feature, installed or not.
+type Registry struct {
+	Sidecar   Gated[*sidecar.Feature]
+	Rollout   Gated[*rollout.Feature]
+	Tracing   Gated[*tracing.Feature]
+	Pool      Gated[*pool.Feature]
+	PodState  Gated[*podstate.Feature]
+	DaemonSet Gated[*daemonset.Feature]
+
+	core    feature.Env
+	markers *kube.Store[*marker]
+	groups  []*featureGroup
+}
+
+// New makes the features, none of them switched on. It declares the store of
+// markers on core's store group, which the caller starts.
+func New(core feature.Env) *Registry {
+	r := &Registry{core: core, markers: newMarkerStore(core)}
+	sidecars := r.newGroup("sidecarset")
+	r.Sidecar = register(sidecars, sidecar.New)
+	r.Rollout = register(sidecars, func(env feature.Env) *rollout.Feature { return rollout.New(env, r.Sidecar.feature) })
+	r.Tracing = register(r.newGroup("tracing"), tracing.New)
+	r.Pool = register(r.newGroup("pools"), pool.New)
+	r.PodState = register(r.newGroup("persistentpodstate"), podstate.New)
+	r.DaemonSet = register(r.newGroup("daemonset"), daemonset.New)
+	return r
+}
+
+// PodRuleSources returns the features whose rules select pods.
+func (r *Registry) PodRuleSources() []feature.PodRuleSource {
+	return []feature.PodRuleSource{
+		podRules{r.Sidecar.group, r.Sidecar.feature},
+		podRules{r.PodState.group, r.PodState.feature},
+	}
+}
+
+// Run keeps the installed features' stores watched, until ctx ends. Every replica runs it.
+func (r *Registry) Run(ctx context.Context) {
+	if r.markers.Until(ctx, r.markers.Synced) != nil {
+		return
+	}
+	changed := make(chan struct{}, 1)
+	r.markers.Notify(ctx, func(kube.Change[*marker]) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})
+	for {
+		for _, g := range r.groups {
+			g.switchTo(r.settingsOf(g.name))
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Lead runs the installed features' controllers, and returns once ctx has ended and they have too.
+func (r *Registry) Lead(ctx context.Context) {
+	var controllers sync.WaitGroup
+	for _, g := range r.groups {
+		controllers.Go(func() { g.lead(ctx) })
+	}
+	controllers.Wait()
+}
+
+// Ready returns nil if it is known which features are installed, and those are synced.
+func (r *Registry) Ready() error {
+	for _, g := range r.groups {
+		if _, err := g.installed(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
