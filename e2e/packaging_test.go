@@ -135,13 +135,13 @@ func TestKustomize(t *testing.T) {
 		t.Fatalf("deploy/Kustomization must list every file of deploy/ (-files +listed):\n%s", diff)
 	}
 
-	applied, err := api.Parse(c.Kubectl("apply", "-k", "kustomize", "-o", "json"))
+	applied, err := api.Parse(c.Kubectl("apply", "-k", "examples/kustomize", "-o", "json"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, obj := range applied.Items("items") {
 		if obj["kind"] != "CustomResourceDefinition" && strings.Contains(obj.String(), cluster.SystemNamespace) {
-			t.Errorf("%s %s still names %s; add it to kustomize/kustomization.yaml", obj["kind"], obj.Name(), cluster.SystemNamespace)
+			t.Errorf("%s %s still names %s; add it to examples/kustomize/Kustomization", obj["kind"], obj.Name(), cluster.SystemNamespace)
 		}
 	}
 	c.In(namespace).Expect("deployment/graft", `{spec: {template: {spec: {containers: [{image: "localhost/graft:dev"}]}}}}`)

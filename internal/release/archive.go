@@ -39,7 +39,7 @@ func installManifest(deploy fs.FS, imageName string) ([]byte, error) {
 // companions returns the manual, and what it refers to, to go beside the binary.
 func companions(checkout fs.FS) ([]image.File, error) {
 	var files []image.File
-	for _, root := range []string{"README.md", "CONTRIBUTING.md", "docs", "examples", "deploy", "kustomize"} {
+	for _, root := range []string{"README.md", "CONTRIBUTING.md", "CHANGELOG.md", "docs", "examples", "deploy"} {
 		err := fs.WalkDir(checkout, root, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
 				return err

@@ -57,13 +57,13 @@ func visitSources(root string) error {
 	})
 }
 
-// fromSource builds the tool dependencies of the module in tools/.
+// fromSource builds the tool dependencies of the module in e2e/controlplane/.
 func fromSource(names []string) (Paths, error) {
 	root, err := Root()
 	if err != nil {
 		return nil, err
 	}
-	module := filepath.Join(root, "tools")
+	module := filepath.Join(root, "e2e", "controlplane")
 	version, err := Run(module, "go", "list", "-m", "-f", "{{.Version}}", "k8s.io/kubernetes")
 	if err != nil {
 		return nil, err

@@ -28,7 +28,7 @@ type Paths map[string]string
 var controlPlane = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "etcd"}
 
 // ControlPlane returns etcd, kubectl and the Kubernetes servers, all from one
-// source: PATH if it has them all, else conda-forge, else a build of tools/.
+// source: PATH if it has them all, else conda-forge, else a build from source.
 var ControlPlane = sync.OnceValues(func() (Paths, error) { return find(controlPlane) })
 
 // Kubelet returns the kubelet, from the same sources.

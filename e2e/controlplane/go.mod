@@ -1,6 +1,6 @@
 // The control plane that the end-to-end tests build where they find none.
 // It is a module of its own so that Graft does not depend on Kubernetes' tree.
-module github.com/graft/graft/tools
+module github.com/graft/graft/e2e/controlplane
 
 go 1.26.0
 
