@@ -5,83 +5,147 @@ package main
 
 import (
 	"context"
+	"embed"
 	"errors"
-	"flag"
 	"fmt"
-	"io"
+	"net"
 	"os"
 	"os/signal"
-	"runtime"
+	"path/filepath"
 	"runtime/debug"
+	"sync"
 	"syscall"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/graft/graft/handler"
+	"github.com/graft/graft/internal/cli"
+	"github.com/graft/graft/internal/feature"
+	"github.com/graft/graft/internal/guard"
+	"github.com/graft/graft/internal/install"
+	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/registry"
+	"github.com/graft/graft/mutate"
+	"github.com/graft/graft/tlsutil"
+	"github.com/graft/graft/validate"
 )
 
 // version is set by the linker in release builds.
 var version string
 
-const usage = `Graft is one small admission webhook that adjusts Kubernetes workloads.
-
-Usage: graft COMMAND [flags]
-
-Commands:
-  serve     Run the webhook and its loops
-  render    Print manifests as the cluster would hold them, with no cluster
-  explain   Say which rules apply to an object, and why
-  version   Print the version
-
-"graft COMMAND --help" lists a command's flags.
-`
-
-// streams are a command's standard input, output (data) and error (messages).
-type streams struct {
-	in       io.Reader
-	out, err io.Writer
-}
-
-// A usageError is a mistake on the command line.
-type usageError struct{ error }
+//go:embed deploy/*-crds.yaml
+var crds embed.FS
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(run(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr}))
+	program := cli.Program{Version: buildVersion(), CRDs: crds, Serve: serve, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	os.Exit(program.Run(ctx, os.Args[1:]))
 }
 
-// run returns the exit status: 1 for a failure, and 2 for a mistaken command line.
-func run(ctx context.Context, args []string, std streams) int {
-	if len(args) == 0 {
-		fmt.Fprint(std.err, usage)
-		return 2
-	}
-	var err error
-	help := "graft " + args[0] + " --help"
-	switch command, rest := args[0], args[1:]; command {
-	case "serve":
-		err = serve(ctx, rest, std)
-	case "render":
-		err = render(ctx, rest, std)
-	case "explain":
-		err = explain(ctx, rest, std)
-	case "version", "--version":
-		fmt.Fprintf(std.out, "graft %s (%s %s/%s)\n", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	case "help", "-h", "-help", "--help":
-		if len(rest) > 0 && rest[0] != "help" {
-			return run(ctx, []string{rest[0], "--help"}, std)
-		}
-		fmt.Fprint(std.out, usage)
-	default:
-		err, help = usageError{fmt.Errorf("there is no command %q", command)}, "graft --help"
+// serve wires the program together and runs it until ctx ends. Once it listens,
+// nothing that the cluster does makes it return.
+func serve(ctx context.Context, config cli.ServerConfig) error {
+	admissions, ops, err := listen(config)
+	if err != nil {
+		return err
 	}
 
-	if err == nil || errors.Is(err, flag.ErrHelp) {
-		return 0
+	log, namespace := config.Log, config.Namespace
+	client := kube.NewClient(config.Cluster.Server, config.Cluster.Client)
+	cache := kube.NewCache(client, log)
+	election := kube.NewElection(client, kube.Key{Namespace: namespace, Name: "graft"}, log)
+	metrics := newMetrics(cache, election)
+	core := feature.Env{
+		Namespace: namespace, Stores: cache.NewStoreGroup(), Client: client,
+		Events: kube.NewRecorder(client, log), Log: log, Metrics: metrics,
 	}
-	fmt.Fprintln(std.err, "graft:", err)
-	if _, mistaken := errors.AsType[usageError](err); mistaken {
-		fmt.Fprintf(std.err, "See %q.\n", help)
-		return 2
+
+	installation := install.Options{URL: config.URL, CertFile: config.TLSCert}
+	certFile, keyFile := config.TLSCert, config.TLSKey
+	if certFile == "" {
+		if installation.CertDir, err = os.MkdirTemp("", "graft-tls-"); err != nil {
+			return fmt.Errorf("make a folder for the certificate: %w", err)
+		}
+		defer func() { _ = os.RemoveAll(installation.CertDir) }()
+		certFile, keyFile = filepath.Join(installation.CertDir, "tls.crt"), filepath.Join(installation.CertDir, "tls.key")
 	}
-	return 1
+	certificate := tlsutil.NewReloader(certFile, keyFile, log, metrics)
+	keeper := install.New(core, installation)
+	features := registry.New(core)
+	podGuard := guard.New(core, features.PodRuleSources()...)
+
+	server := handler.New(handler.Config{
+		Mutators: mutate.Table(features), Validators: validate.Table(features),
+		Certificate: certificate.GetCertificate, ClientCAs: config.ClientCAs,
+		Ready: func() error {
+			if !certificate.Loaded() {
+				return errors.New("no certificate is loaded yet")
+			}
+			return errors.Join(features.Ready(), keeper.Ready())
+		},
+		ShutdownDelay: config.ShutdownDelay, Metrics: metrics, Log: log,
+	})
+
+	// Admission goes on after the signal, and so must what it relies on.
+	defer core.Stores.Start()()
+	defer start(context.WithoutCancel(ctx), certificate.Run, keeper.Run, features.Run, core.Events.Run)()
+	// The lease, though, is handed over at once.
+	defer start(ctx, func(ctx context.Context) {
+		election.Run(ctx, func(term context.Context) {
+			defer start(term, podGuard.Run)()
+			features.Lead(term)
+		})
+	})()
+
+	log.Info("serving", "version", buildVersion(), "listen", admissions.Addr().String(), "ops", ops.Addr().String(), "namespace", namespace)
+	return server.Serve(ctx, admissions, ops)
+}
+
+func listen(config cli.ServerConfig) (admissions, ops net.Listener, err error) {
+	if admissions, err = net.Listen("tcp", config.Listen); err != nil {
+		return nil, nil, fmt.Errorf("--listen: %w", err)
+	}
+	if ops, err = net.Listen("tcp", config.OpsListen); err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("--ops-listen: %w", err), admissions.Close())
+	}
+	return admissions, ops, nil
+}
+
+func newMetrics(cache *kube.Cache, election *kube.Election) *prometheus.Registry {
+	metrics := prometheus.NewRegistry()
+	metrics.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		cache,
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "graft_build_info", Help: "Always 1; the label holds the version.",
+			ConstLabels: prometheus.Labels{"version": buildVersion()},
+		}, func() float64 { return 1 }),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "graft_leader", Help: "Whether this replica runs the controllers.",
+		}, func() float64 {
+			if election.Leading() {
+				return 1
+			}
+			return 0
+		}),
+	)
+	return metrics
+}
+
+// start runs each task in the background. The function that it returns ends them and waits.
+func start(ctx context.Context, tasks ...func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	for _, task := range tasks {
+		running.Go(func() { task(ctx) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 func buildVersion() string {

@@ -1,7 +1,8 @@
-package main
+package cli
 
 import (
 	"cmp"
+	"context"
 	"crypto/x509"
 	"errors"
 	"flag"
@@ -18,7 +19,7 @@ import (
 	"github.com/graft/graft/internal/kube/kubeconfig"
 )
 
-const serveHelp = `Run the webhook and, on the elected replica, its loops.
+const serveHelp = `Run the webhook and, on the elected replica, its controllers.
 
 Usage: graft serve [flags]
 
@@ -27,6 +28,41 @@ In a cluster it needs no flags. Outside one, after "kubectl apply -f deploy/":
   graft serve --kubeconfig FILE --url https://127.0.0.1:8443`
 
 const defaultNamespace = "graft-system"
+
+// A ServerConfig is the flags of serve, checked, with the files that they name read.
+type ServerConfig struct {
+	Listen, OpsListen string
+	// TLSCert and TLSKey are empty if Graft issues its own certificate.
+	TLSCert, TLSKey string
+	// ClientCAs is nil unless clients must show a certificate.
+	ClientCAs      *x509.CertPool
+	Cluster        *kubeconfig.Config
+	URL, Namespace string
+	ShutdownDelay  time.Duration
+	Log            *slog.Logger
+}
+
+func serve(ctx context.Context, args []string, p *Program) error {
+	opts, err := parseServeOptions(args, p.Out)
+	if err != nil {
+		return err
+	}
+	cluster, namespace, err := opts.cluster()
+	if err != nil {
+		return err
+	}
+	clientCAs, err := opts.clientCAs()
+	if err != nil {
+		return err
+	}
+	paceGC()
+	return p.Serve(ctx, ServerConfig{
+		Listen: opts.listen, OpsListen: opts.opsListen,
+		TLSCert: opts.tlsCert, TLSKey: opts.tlsKey, ClientCAs: clientCAs,
+		Cluster: cluster, URL: opts.url, Namespace: namespace,
+		ShutdownDelay: opts.shutdownDelay, Log: opts.logger(p.Err),
+	})
+}
 
 type serveOptions struct {
 	listen, opsListen          string

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -33,13 +33,13 @@ type renderOptions struct {
 	pods, warningsAsErrors bool
 }
 
-func parseRenderOptions(args []string, std streams) (*renderOptions, error) {
+func parseRenderOptions(args []string, p *Program) (*renderOptions, error) {
 	o := new(renderOptions)
 	flags := flag.NewFlagSet("render", flag.ContinueOnError)
 	o.declare(flags, "yaml", "json", "patch", "diff")
 	flags.BoolVar(&o.pods, "pods", false, "also print the pod that each workload's template would make")
 	flags.BoolVar(&o.warningsAsErrors, "warnings-as-errors", false, "exit with status 1 after a warning")
-	rest, err := parseFlags(flags, splitShortFlags(flags, args), aboutRender, std.out)
+	rest, err := parseFlags(flags, splitShortFlags(flags, args), aboutRender, p.Out)
 	switch {
 	case err != nil:
 		return nil, err
@@ -53,12 +53,12 @@ func parseRenderOptions(args []string, std streams) (*renderOptions, error) {
 	return o, nil
 }
 
-func render(ctx context.Context, args []string, std streams) error {
-	opts, err := parseRenderOptions(args, std)
+func render(ctx context.Context, args []string, p *Program) error {
+	opts, err := parseRenderOptions(args, p)
 	if err != nil {
 		return err
 	}
-	results, err := opts.admit(ctx, std)
+	results, err := opts.admit(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -66,14 +66,14 @@ func render(ctx context.Context, args []string, std streams) error {
 	for _, r := range results {
 		for _, warning := range r.Warnings {
 			warned = true
-			fmt.Fprintf(std.err, "Warning: %s: %s: %s\n", r.Origin, r.Name(), warning)
+			fmt.Fprintf(p.Err, "Warning: %s: %s: %s\n", r.Origin, r.Name(), warning)
 		}
 	}
 	// Without a rule that was refused, the other objects would come out wrong.
 	if err := refusals(results); err != nil {
 		return err
 	}
-	printer := newPrinter(std.out)
+	printer := newPrinter(p.Out)
 	renderFormats[opts.output](printer, results)
 	if err := printer.Flush(); err != nil {
 		return err
@@ -85,12 +85,12 @@ func render(ctx context.Context, args []string, std streams) error {
 }
 
 // admit returns all that there is to print, in order.
-func (o *renderOptions) admit(ctx context.Context, std streams) ([]*preview.Result, error) {
-	objects, err := o.read(std)
+func (o *renderOptions) admit(ctx context.Context, p *Program) ([]*preview.Result, error) {
+	objects, err := o.read(p)
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := preview.New(ctx, o.cluster(std))
+	cluster, err := preview.New(ctx, o.cluster(p))
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,7 @@
-package main
+package cli
 
 import (
 	"cmp"
-	"embed"
 	"errors"
 	"flag"
 	"fmt"
@@ -16,11 +15,6 @@ import (
 	"github.com/graft/graft/internal/preview"
 	"github.com/graft/graft/internal/preview/report"
 )
-
-// crds are the schemas that render and explain hold Graft's own kinds against.
-//
-//go:embed deploy/*-crds.yaml
-var crds embed.FS
 
 // inputOptions are the flags that render and explain share.
 type inputOptions struct {
@@ -55,20 +49,20 @@ func splitShortFlags(flags *flag.FlagSet, args []string) []string {
 	return split
 }
 
-func (o *inputOptions) read(std streams) ([]manifest.Object, error) {
+func (o *inputOptions) read(p *Program) ([]manifest.Object, error) {
 	if len(o.files.Paths) == 0 {
 		return nil, nil
 	}
-	o.files.Stdin = std.in
+	o.files.Stdin = p.In
 	return o.files.Read()
 }
 
-func (o *inputOptions) cluster(std streams) preview.Options {
+func (o *inputOptions) cluster(p *Program) preview.Options {
 	return preview.Options{
-		Deploy:          crds,
+		Deploy:          p.CRDs,
 		Namespace:       cmp.Or(o.namespace, metav1.NamespaceDefault),
 		SystemNamespace: o.systemNamespace,
-		Log:             slog.New(slog.NewTextHandler(std.err, &slog.HandlerOptions{Level: slog.LevelError})),
+		Log:             slog.New(slog.NewTextHandler(p.Err, &slog.HandlerOptions{Level: slog.LevelError})),
 	}
 }
 

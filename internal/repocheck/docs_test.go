@@ -1,19 +1,30 @@
-package main
+package repocheck
 
 import (
 	"io/fs"
+	"log"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/graft/graft/internal/cli"
 )
 
 var (
 	codeFence = regexp.MustCompile("(?ms)^ *```.*?^ *```")
 	codeSpan  = regexp.MustCompile("`[^`]*`")
 )
+
+// TestMain moves to the repository's root, where every path in these tests starts.
+func TestMain(m *testing.M) {
+	if err := os.Chdir("../.."); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 func TestEveryFlagIsDocumented(t *testing.T) {
 	reference := textOf(t, "docs/reference.md")
@@ -23,7 +34,8 @@ func TestEveryFlagIsDocumented(t *testing.T) {
 		_, section, _ := strings.Cut(reference, "### "+heading+"\n")
 		section, _, _ = strings.Cut(section, "\n#")
 		var help strings.Builder
-		run(t.Context(), []string{command, "--help"}, streams{strings.NewReader(""), &help, &help})
+		program := cli.Program{Out: &help, Err: &help}
+		program.Run(t.Context(), []string{command, "--help"})
 		for _, name := range mustFind(t, `(?m)^  (--?[\w-]+)`, help.String()) {
 			if !strings.Contains(section, "`"+name+"`") {
 				t.Errorf("docs/reference.md lacks graft %s %s under %q", command, name, heading)
@@ -112,7 +124,7 @@ func manualPages(t *testing.T) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return append(pages, "README.md", "CONTRIBUTING.md")
+	return append(pages, "README.md", "CONTRIBUTING.md", "CHANGELOG.md")
 }
 
 // goSource joins either the product's Go files or their unit tests.

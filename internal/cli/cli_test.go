@@ -1,9 +1,15 @@
-package main
+package cli
 
 import (
+	"io"
+	"os"
 	"strings"
 	"testing"
 )
+
+func newProgram(stdin string, out, messages io.Writer) *Program {
+	return &Program{Version: "dev", CRDs: os.DirFS("../.."), In: strings.NewReader(stdin), Out: out, Err: messages}
+}
 
 func TestCommandLine(t *testing.T) {
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
@@ -29,7 +35,7 @@ func TestCommandLine(t *testing.T) {
 		{"serve --kubeconfig testdata/absent", 1, "", "testdata/absent"},
 	} {
 		var out, messages strings.Builder
-		status := run(t.Context(), strings.Fields(c.line), streams{strings.NewReader(""), &out, &messages})
+		status := newProgram("", &out, &messages).Run(t.Context(), strings.Fields(c.line))
 		holds := func(got, want string) bool { return strings.Contains(got, want) && (want == "") == (got == "") }
 		if status != c.status || !holds(out.String(), c.out) || !holds(messages.String(), c.err) {
 			t.Errorf("graft %s: status %d, output %q, messages %q", c.line, status, out.String(), messages.String())

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bytes"
@@ -65,7 +65,7 @@ var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
 func runWith(t *testing.T, stdin string, args ...string) outcome {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	status := run(t.Context(), args, streams{strings.NewReader(stdin), &stdout, &stderr})
+	status := newProgram(stdin, &stdout, &stderr).Run(t.Context(), args)
 	return outcome{timestamp.ReplaceAllString(stdout.String(), "TIME"), stderr.String(), status}
 }
 
@@ -290,7 +290,7 @@ func costOfRender(tb testing.TB, count int) (seconds, allocated float64) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	start := time.Now()
-	status := run(tb.Context(), []string{"render", "-f", "-"}, streams{strings.NewReader(stdin), &stdout, io.Discard})
+	status := newProgram(stdin, &stdout, io.Discard).Run(tb.Context(), []string{"render", "-f", "-"})
 	elapsed := time.Since(start)
 	runtime.ReadMemStats(&after)
 	for _, sign := range []string{"name: IS_INJECTED", "  name: jaeger-agent"} {

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -34,14 +34,14 @@ type explainOptions struct {
 	local      bool
 }
 
-func parseExplainOptions(args []string, std streams) (*explainOptions, error) {
+func parseExplainOptions(args []string, p *Program) (*explainOptions, error) {
 	o := new(explainOptions)
 	flags := flag.NewFlagSet("explain", flag.ContinueOnError)
 	o.declare(flags, "text", "json")
 	flags.StringVar(&o.kubeconfig.Path, "kubeconfig", "", "kubeconfig `FILE` (default $KUBECONFIG, else ~/.kube/config)")
 	flags.StringVar(&o.kubeconfig.Context, "context", "", "`NAME` of the kubeconfig's context")
 	flags.BoolVar(&o.local, "local", false, "use the files alone, with no cluster")
-	words, err := parseFlags(flags, splitShortFlags(flags, args), aboutExplain, std.out)
+	words, err := parseFlags(flags, splitShortFlags(flags, args), aboutExplain, p.Out)
 	if err != nil {
 		return nil, err
 	}
@@ -76,16 +76,16 @@ func referencesIn(words []string) ([]string, error) {
 	return references, nil
 }
 
-func explain(ctx context.Context, args []string, std streams) error {
-	opts, err := parseExplainOptions(args, std)
+func explain(ctx context.Context, args []string, p *Program) error {
+	opts, err := parseExplainOptions(args, p)
 	if err != nil {
 		return err
 	}
-	objects, err := opts.read(std)
+	objects, err := opts.read(p)
 	if err != nil {
 		return err
 	}
-	cluster, live, err := opts.connect(ctx, std)
+	cluster, live, err := opts.connect(ctx, p)
 	if err != nil && len(objects) > 0 {
 		return fmt.Errorf("%w; --local explains the files with no cluster", err)
 	}
@@ -98,15 +98,15 @@ func explain(ctx context.Context, args []string, std streams) error {
 		explanations, err = cluster.Explain(ctx, subjects)
 	}
 	for _, caveat := range cluster.Caveats() {
-		fmt.Fprintln(std.err, "Warning:", caveat)
+		fmt.Fprintln(p.Err, "Warning:", caveat)
 	}
 	if err != nil {
 		return errors.Join(refusals(applied), err)
 	}
 	if len(explanations) == 0 {
-		fmt.Fprintln(std.err, "No rule of Graft's bears on these objects.")
+		fmt.Fprintln(p.Err, "No rule of Graft's bears on these objects.")
 	}
-	printer := newPrinter(std.out)
+	printer := newPrinter(p.Out)
 	if opts.output == "json" {
 		printer.ExplanationsJSON(explanations, live)
 	} else {
@@ -116,8 +116,8 @@ func explain(ctx context.Context, args []string, std streams) error {
 }
 
 // connect reads the live cluster, if one is wanted and configured.
-func (o *explainOptions) connect(ctx context.Context, std streams) (cluster *preview.Cluster, live bool, err error) {
-	options := o.cluster(std)
+func (o *explainOptions) connect(ctx context.Context, p *Program) (cluster *preview.Cluster, live bool, err error) {
+	options := o.cluster(p)
 	options.KeepSavedPods = true
 	config, err := o.credentials()
 	if err != nil {
@@ -127,7 +127,7 @@ func (o *explainOptions) connect(ctx context.Context, std streams) (cluster *pre
 		options.Client = kube.NewClient(config.Server, config.Client)
 		options.Namespace = cmp.Or(o.namespace, config.Namespace, options.Namespace)
 		if len(o.files.Paths) > 0 {
-			fmt.Fprintf(std.err, "Comparing with the cluster at %s.\n", config.Server)
+			fmt.Fprintf(p.Err, "Comparing with the cluster at %s.\n", config.Server)
 		}
 	}
 	cluster, err = preview.New(ctx, options)
