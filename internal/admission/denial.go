@@ -2,9 +2,10 @@ package admission
 
 import (
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/graft/graft/internal/message"
 )
 
 // A Denial is the user's mistake. It denies the request whatever the webhook's
@@ -27,11 +28,8 @@ func Deny(errs field.ErrorList) error {
 		return nil
 	}
 	var listed []string
-	for _, err := range errs[:min(len(errs), maxListed)] {
+	for _, err := range errs {
 		listed = append(listed, err.Error())
 	}
-	if len(errs) > maxListed {
-		listed = append(listed, fmt.Sprintf("and %d more", len(errs)-maxListed))
-	}
-	return Denyf("%s", strings.Join(listed, "; "))
+	return Denyf("%s", message.List(listed, "; ", maxListed))
 }

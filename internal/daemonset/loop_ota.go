@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft/graft/internal/kube"
@@ -51,7 +52,7 @@ func ignoreStale(err error) error {
 }
 
 func (l *loop) setConditions(ctx context.Context, v *view, p *pod, changes []conditionPatch) error {
-	_, err := l.env.Client.Patch(ctx, kube.Pods.At(p.Key()).Status(), types.StrategicMergePatchType, statusPatch(p, changes))
+	_, err := l.env.Client.Patch(ctx, kube.Pods.At(p.Key()).Subresource("status"), types.StrategicMergePatchType, statusPatch(p, changes))
 	if err == nil || kube.IsStale(err) {
 		v.sent.note(p, patched, v.now)
 	}
@@ -76,7 +77,7 @@ func (l *loop) prePull(ctx context.Context, v *view, p *pod) (acted bool, _ erro
 	case pullMarkReported:
 		return true, l.markReported(ctx, j)
 	case pullClearFailed:
-		return true, l.env.Client.Delete(ctx, kube.Jobs.At(j.Key()), kube.Preconditions{UID: j.UID})
+		return true, l.env.Client.Delete(ctx, kube.Jobs.At(j.Key()), metav1.Preconditions{UID: &j.UID})
 	default:
 		return false, nil
 	}
@@ -106,5 +107,5 @@ func (l *loop) markReported(ctx context.Context, j *job) error {
 func (l *loop) awaitJobs(ctx context.Context, version string) error {
 	ctx, cancel := context.WithTimeout(ctx, cacheTimeout)
 	defer cancel()
-	return l.jobs.AwaitVersion(ctx, version)
+	return l.jobs.WaitForVersion(ctx, version)
 }

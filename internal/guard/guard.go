@@ -163,7 +163,7 @@ func (g *Guard) write(ctx context.Context, stored *configuration, condition Cond
 	}
 	ctx, cancel := context.WithTimeout(ctx, watchPatience)
 	defer cancel()
-	return g.configurations.AwaitVersion(ctx, kube.ResourceVersionOf(written))
+	return g.configurations.WaitForVersion(ctx, kube.ResourceVersionOf(written))
 }
 
 // patchTo returns a strategic merge patch, or nil if c has the condition already.

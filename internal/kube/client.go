@@ -17,6 +17,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -91,16 +92,18 @@ func (c *Client) PatchEdits(ctx context.Context, ref Ref, doc *jsondoc.Doc) (*js
 	return c.Patch(ctx, ref, types.JSONPatchType, append(patch, doc.Patch()[1:]...))
 }
 
-// Preconditions make a delete fail with a conflict unless they hold.
-type Preconditions struct {
-	UID             types.UID `json:"uid"`
-	ResourceVersion string    `json:"resourceVersion,omitempty"`
+// PatchAt starts a merge patch or a strategic merge patch that fails with a
+// conflict unless the object still has this resourceVersion.
+func PatchAt(resourceVersion string) *jsondoc.Doc {
+	patch := jsondoc.Edit(jsondoc.Raw("{}").Value())
+	patch.Set(jsondoc.Path{"metadata", "resourceVersion"}, jsondoc.String(resourceVersion))
+	return patch
 }
 
 // Delete removes an object, and its dependents in the background. That it is
 // already gone is no error.
-func (c *Client) Delete(ctx context.Context, ref Ref, only Preconditions) error {
-	options := fmt.Appendf(nil, `{"propagationPolicy":"Background","preconditions":%s}`, jsondoc.Encode(only))
+func (c *Client) Delete(ctx context.Context, ref Ref, only metav1.Preconditions) error {
+	options := jsondoc.Encode(metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: &only})
 	_, err := c.call(ctx, request{method: http.MethodDelete, path: ref.path(), body: options, contentType: jsonType})
 	if apierrors.IsNotFound(err) {
 		return nil

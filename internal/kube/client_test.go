@@ -28,7 +28,7 @@ func play(t *testing.T, request func(*Client) error, answer func(*script)) (err 
 }
 
 func TestNamesStayInTheirPlaceInThePath(t *testing.T) {
-	if got := Deployments.At(Key{"ns", "a/b?c"}).Status().path(); got != "/apis/apps/v1/namespaces/ns/deployments/a%2Fb%3Fc/status" {
+	if got := Deployments.At(Key{"ns", "a/b?c"}).Subresource("status").path(); got != "/apis/apps/v1/namespaces/ns/deployments/a%2Fb%3Fc/status" {
 		t.Errorf("got %s", got)
 	}
 }

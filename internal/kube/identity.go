@@ -1,6 +1,7 @@
 package kube
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -30,8 +31,8 @@ func IdentityOf(obj *jsondoc.Value) Identity {
 func (id Identity) Key() Key { return Key{Namespace: id.Namespace, Name: id.Name} }
 
 // Exactly makes a delete fail if the object has changed in any way.
-func (id Identity) Exactly() Preconditions {
-	return Preconditions{UID: id.UID, ResourceVersion: id.Version}
+func (id Identity) Exactly() metav1.Preconditions {
+	return metav1.Preconditions{UID: &id.UID, ResourceVersion: &id.Version}
 }
 
 // ObjectRef returns the object, which is of the given resource, for an event to be about.

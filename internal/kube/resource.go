@@ -91,16 +91,16 @@ func (k Key) String() string {
 	return k.Namespace + "/" + k.Name
 }
 
-// A Ref is the target of a request: an object, its status, or a collection.
+// A Ref is the target of a request: an object, a subresource, or a collection.
 type Ref struct {
 	resource    Resource
 	key         Key
 	subresource string
 }
 
-// Status refers to the object's status subresource.
-func (r Ref) Status() Ref {
-	r.subresource = "status"
+// Subresource refers to one of the object's subresources, such as "status".
+func (r Ref) Subresource(name string) Ref {
+	r.subresource = name
 	return r
 }
 
@@ -127,6 +127,16 @@ func ControllerOf(obj *jsondoc.Value) *jsondoc.Value {
 	for _, owner := range obj.Get("metadata", "ownerReferences").Items() {
 		if owner.Get("controller").Bool() {
 			return owner
+		}
+	}
+	return nil
+}
+
+// ConditionOf returns the entry of obj's status.conditions that has a type, or nil.
+func ConditionOf(obj *jsondoc.Value, conditionType string) *jsondoc.Value {
+	for _, condition := range obj.Get("status", "conditions").Items() {
+		if condition.Get("type").Is(conditionType) {
+			return condition
 		}
 	}
 	return nil

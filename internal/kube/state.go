@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -47,9 +48,22 @@ func (s *storeState) HasSeen(resourceVersion string) bool {
 	return err == nil && order >= 0
 }
 
-// AwaitVersion waits until HasSeen holds.
-func (s *storeState) AwaitVersion(ctx context.Context, resourceVersion string) error {
-	return s.await(ctx, func() bool { return s.HasSeen(resourceVersion) })
+// ownWriteTimeout is how long a controller waits for a store to show its write.
+const ownWriteTimeout = 10 * time.Second
+
+// WaitForVersion waits until the store shows the write that returned
+// resourceVersion, so that a controller's next sync does not repeat it. It
+// gives up after ownWriteTimeout. An empty version means that nothing was written.
+func (s *storeState) WaitForVersion(ctx context.Context, resourceVersion string) error {
+	if resourceVersion == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, ownWriteTimeout)
+	defer cancel()
+	if err := s.await(ctx, func() bool { return s.HasSeen(resourceVersion) }); err != nil {
+		return fmt.Errorf("wait for the cache to show Graft's last write: %w", err)
+	}
+	return nil
 }
 
 func (s *storeState) currentVersion() string {

@@ -240,7 +240,7 @@ func TestWaitingForWrites(t *testing.T) {
 		}
 		time.AfterFunc(time.Second, func() { send(watch, "ADDED", object("left out", "11", "grey")) })
 		time.AfterFunc(2*time.Second, func() { send(watch, "ADDED", object("late", "12", "green")) })
-		if err := r.store.AwaitVersion(t.Context(), "11"); err != nil {
+		if err := r.store.WaitForVersion(t.Context(), "11"); err != nil {
 			t.Error(err)
 		}
 		if color, err := r.store.Await(t.Context(), Key{"ns", "late"}); color != "green" {

@@ -148,7 +148,7 @@ func (l *loop) readWorkload(ctx context.Context, src *source, t target) (*worklo
 
 func (l *loop) writeStatus(ctx context.Context, s *state, next status) error {
 	if patch := statusPatch(s, next); patch != nil {
-		_, err := l.env.Client.Patch(ctx, stateResource.At(s.Key()).Status(), types.MergePatchType, patch)
+		_, err := l.env.Client.Patch(ctx, stateResource.At(s.Key()).Subresource("status"), types.MergePatchType, patch)
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("write the status of %s: %w", s.Name, err)
 		}

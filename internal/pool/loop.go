@@ -144,6 +144,6 @@ func awaitOwnWrite[T any](ctx context.Context, store *kube.Store[T], resourceVer
 	if resourceVersion != "" {
 		ctx, cancel := context.WithTimeout(ctx, ownWritesWait)
 		defer cancel()
-		_ = store.AwaitVersion(ctx, resourceVersion)
+		_ = store.WaitForVersion(ctx, resourceVersion)
 	}
 }

@@ -119,7 +119,7 @@ func (l *nodeLoop) syncPool(ctx context.Context, name string) error {
 	if jsondoc.Equal(jsondoc.MergePatch(stored, change.Value()).Value(), stored) {
 		return nil
 	}
-	written, err := l.env.Client.Patch(ctx, api.NodePools.At(pool.Key()).Status(), types.MergePatchType, fmt.Appendf(nil, `{"status":%s}`, change))
+	written, err := l.env.Client.Patch(ctx, api.NodePools.At(pool.Key()).Subresource("status"), types.MergePatchType, fmt.Appendf(nil, `{"status":%s}`, change))
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("write the status of NodePool %s: %w", name, err)
 	}

@@ -70,7 +70,7 @@ func (p *pass) report(ctx context.Context) error {
 		return nil
 	}
 	patch := jsondoc.Encode([]operation{{"replace", "/metadata/uid", jsondoc.String(p.subject.UID)}, {"add", "/status", status}})
-	stored, err := p.env.Client.Patch(ctx, ref.Resource().At(ref.Key()).Status(), types.JSONPatchType, patch)
+	stored, err := p.env.Client.Patch(ctx, ref.Resource().At(ref.Key()).Subresource("status"), types.JSONPatchType, patch)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

@@ -56,13 +56,13 @@ func (l *loop) catchUp(ctx context.Context, m *memory) error {
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
 	if m.ledger.newest != "" {
-		if err := l.pods.AwaitVersion(ctx, m.ledger.newest); err != nil {
+		if err := l.pods.WaitForVersion(ctx, m.ledger.newest); err != nil {
 			return fmt.Errorf("waiting for the cache to show the last write to a pod: %w", err)
 		}
 	}
 	if version := m.setVersion; version != "" {
 		m.setVersion = "" // waiting once is enough: a stale set only costs a conflict
-		if err := l.sidecar.Sets.AwaitVersion(ctx, version); err != nil {
+		if err := l.sidecar.Sets.WaitForVersion(ctx, version); err != nil {
 			return fmt.Errorf("waiting for the cache to show the last status: %w", err)
 		}
 	}
@@ -114,7 +114,7 @@ func (l *loop) report(ctx context.Context, m *memory, set *sidecar.Set, st statu
 			return nil
 		}
 	}
-	stored, err := l.env.Client.Patch(ctx, sidecar.Resource.At(kube.Key{Name: set.Name}).Status(), types.MergePatchType, patch)
+	stored, err := l.env.Client.Patch(ctx, sidecar.Resource.At(kube.Key{Name: set.Name}).Subresource("status"), types.MergePatchType, patch)
 	if err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}

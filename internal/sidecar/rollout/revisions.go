@@ -119,7 +119,7 @@ func (l *loop) tendHistory(ctx context.Context, set *sidecar.Set, latest string,
 		var err error
 		switch {
 		case slices.Contains(doomed, revision):
-			err = l.env.Client.Delete(ctx, l.revisionRef(revision.Name), kube.Preconditions{UID: revision.UID, ResourceVersion: revision.ResourceVersion})
+			err = l.env.Client.Delete(ctx, l.revisionRef(revision.Name), metav1.Preconditions{UID: &revision.UID, ResourceVersion: &revision.ResourceVersion})
 			if err == nil {
 				err = l.awaitDeletion(ctx, revision)
 			}
@@ -168,7 +168,7 @@ func (l *loop) awaitRevision(ctx context.Context, stored *jsondoc.Value, err err
 	}
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
-	return l.sidecar.Revisions.AwaitVersion(ctx, kube.ResourceVersionOf(stored))
+	return l.sidecar.Revisions.WaitForVersion(ctx, kube.ResourceVersionOf(stored))
 }
 
 func (l *loop) awaitDeletion(ctx context.Context, revision *sidecar.Revision) error {

@@ -62,7 +62,7 @@ func (l *loop) writeGroup(ctx context.Context, m *memory, writes []podWrite) (fa
 		// Encoding stays on this goroutine, where the queue contains a panic.
 		ref, patch := kube.Pods.At(w.pod.key()), w.patch()
 		if w.kind == conditionWrite {
-			ref = ref.Status()
+			ref = ref.Subresource("status")
 		}
 		sending.Go(func() {
 			stored, err := l.env.Client.Patch(ctx, ref, types.StrategicMergePatchType, patch)
