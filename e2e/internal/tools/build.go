@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 )
 
 // binaryVariable names a Graft binary to test in place of a fresh build.
@@ -75,7 +76,8 @@ func fromSource(names []string) (Paths, error) {
 			pkg = "go.etcd.io/etcd/server/v3"
 		}
 		folder, err := cached(filepath.Join("source-"+version, name), func(folder string) error {
-			fmt.Fprintf(os.Stderr, "Building %s into %s, once. A whole control plane takes about 8 minutes.\n", name, folder)
+			fmt.Fprintf(os.Stderr, "Building %s into %s, once. A whole control plane takes about 14 CPU minutes.\n", name, folder)
+			defer showProgress(name)()
 			_, err := Run(module, "go", "build", "-ldflags", versionFlags(version), "-o", filepath.Join(folder, name), pkg)
 			return err
 		})
@@ -85,6 +87,22 @@ func fromSource(names []string) (Paths, error) {
 		paths[name] = filepath.Join(folder, name)
 	}
 	return paths, nil
+}
+
+// showProgress prints a line twice a minute until stop is called, so that a long build does not look hung.
+func showProgress(name string) (stop func()) {
+	began, ticker, done := time.Now(), time.NewTicker(30*time.Second), make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-ticker.C:
+				fmt.Fprintf(os.Stderr, "Still building %s, after %s.\n", name, time.Since(began).Round(time.Second))
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { close(done) }
 }
 
 // versionFlags stamps a Kubernetes release, which otherwise calls itself v0.0.0.

@@ -1,13 +1,17 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 )
 
-// Extra returns a program from PATH, or else from the conda-forge package of its name.
+// condaPackages names the packages of the programs that have none of their own name.
+var condaPackages = map[string]string{"helm": "kubernetes-helm"}
+
+// Extra returns a program from PATH, or else from conda-forge.
 func Extra(name string) (string, error) {
 	if path, err := exec.LookPath(name); err == nil {
 		return filepath.Abs(path)
@@ -17,7 +21,7 @@ func Extra(name string) (string, error) {
 	}
 	prefix, err := cached(name, func(prefix string) error {
 		fmt.Fprintf(os.Stderr, "Fetching %s from conda-forge into %s\n", name, prefix)
-		_, err := Run("", "micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", name)
+		_, err := Run("", "micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", cmp.Or(condaPackages[name], name))
 		return err
 	})
 	if err != nil {

@@ -16,7 +16,8 @@ import (
 const (
 	// folderVariable names a folder that holds the Kubernetes programs.
 	folderVariable = "GRAFT_E2E_BIN"
-	// versionVariable picks a Kubernetes version from conda-forge, such as 1.30.
+	// versionVariable picks a Kubernetes version from conda-forge, such as 1.30,
+	// or is "source" for the version that e2e/controlplane builds.
 	versionVariable = "GRAFT_E2E_KUBERNETES"
 )
 
@@ -41,7 +42,9 @@ func find(names []string) (Paths, error) {
 	if folder := os.Getenv(folderVariable); folder != "" {
 		return inFolder(folder, names)
 	}
-	if version := os.Getenv(versionVariable); version != "" {
+	if version := os.Getenv(versionVariable); version == "source" {
+		return fromSource(names)
+	} else if version != "" {
 		return fromConda(version, names)
 	}
 	if paths, ok := onPath(names); ok {
