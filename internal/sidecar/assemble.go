@@ -23,10 +23,10 @@ type placement struct {
 // assemble edits the pod's spec.
 func (in *injection) assemble() {
 	in.ownVolumes = in.pod.Get(volumesPath...).Items()
-	for _, p := range in.picks {
+	for _, p := range in.revisions {
 		if !p.kept {
-			in.addVolumes(p.kit)
-			in.addPullSecrets(p.kit)
+			in.addVolumes(p.compiledRevision)
+			in.addPullSecrets(p.compiledRevision)
 		}
 	}
 	// All are fitted before any is placed, so each sees the containers as submitted.
@@ -35,8 +35,8 @@ func (in *injection) assemble() {
 	in.place(containersPath, others)
 }
 
-// addVolumes adds those that the kit's sidecars use, in order of use.
-func (in *injection) addVolumes(k *kit) {
+// addVolumes adds those that the revision's sidecars use, in order of use.
+func (in *injection) addVolumes(k *compiledRevision) {
 	for i := range k.sidecars {
 		for _, name := range k.sidecars[i].volumes {
 			if at := slices.IndexFunc(k.volumes, func(v named) bool { return v.name == name }); at >= 0 && in.lacksVolume(name) {
@@ -52,7 +52,7 @@ func (in *injection) lacksVolume(name string) bool {
 		!slices.ContainsFunc(in.ownVolumes, func(v *jsondoc.Value) bool { return v.Has("name", name) })
 }
 
-func (in *injection) addPullSecrets(k *kit) {
+func (in *injection) addPullSecrets(k *compiledRevision) {
 	for _, secret := range k.pullSecrets {
 		if in.pod.Get(pullSecretsPath...).IndexOf("name", secret.name) < 0 {
 			in.pod.Append(pullSecretsPath, secret.raw)
@@ -62,15 +62,15 @@ func (in *injection) addPullSecrets(k *kit) {
 
 // fitAll returns the init containers in name order, or the others in that of their sets.
 func (in *injection) fitAll(init bool) (all []placement) {
-	for _, p := range in.picks {
+	for _, p := range in.revisions {
 		for i := range p.sidecars {
 			s := &p.sidecars[i]
 			if s.init != init {
 				continue
 			}
 			// Validation refuses this, but two sets can be admitted at the same moment.
-			if rival := slices.IndexFunc(all, func(other placement) bool { return other.name == s.name }); rival >= 0 {
-				in.req.Warnf("container %q of SidecarSet %q is left out: SidecarSet %q injects one of that name", s.name, p.set, all[rival].kit.set)
+			if conflicting := slices.IndexFunc(all, func(other placement) bool { return other.name == s.name }); conflicting >= 0 {
+				in.req.Warnf("container %q of SidecarSet %q is left out: SidecarSet %q injects one of that name", s.name, p.set, all[conflicting].revision.set)
 				continue
 			}
 			next := placement{sidecar: s}
@@ -115,7 +115,7 @@ func (in *injection) put(list jsondoc.Path, s placement, insertAt, keptAt int) b
 		in.pod.Insert(list, insertAt, s.fitted)
 		return true
 	case !variablesOf(current.Items()[at]).marksSidecar():
-		in.req.Warnf("the pod's own container %q is replaced by the sidecar of that name from SidecarSet %q", s.name, s.kit.set)
+		in.req.Warnf("the pod's own container %q is replaced by the sidecar of that name from SidecarSet %q", s.name, s.revision.set)
 	}
 	in.pod.Set(list.Index(at), s.fitted)
 	return false

@@ -68,7 +68,7 @@ func BenchmarkInject(b *testing.B) {
 	}
 }
 
-// BenchmarkSetMemory reports what the catalog keeps of a set and one revision, as kubectl apply leaves them.
+// BenchmarkSetMemory reports what the cache keeps of a set and one revision, as kubectl apply leaves them.
 func BenchmarkSetMemory(b *testing.B) {
 	const sets = 10_000
 	liveHeap := func() float64 {

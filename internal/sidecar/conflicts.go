@@ -14,8 +14,8 @@ import (
 	"github.com/graft/graft/internal/podspec"
 )
 
-// awaitConflicts is conflicts, once the cache has had time to lose a rival that was just deleted.
-func (c *Catalog) awaitConflicts(ctx context.Context, s *Set, inherited field.ErrorList) (found *check) {
+// awaitConflicts is conflicts, once the cache has had time to lose a conflicting that was just deleted.
+func (c *Cache) awaitConflicts(ctx context.Context, s *Set, inherited field.ErrorList) (found *check) {
 	settle(ctx, c.Sets, func() field.ErrorList {
 		found = c.conflicts(s)
 		fresh, _ := partition(found.faults, inherited)
@@ -25,16 +25,16 @@ func (c *Catalog) awaitConflicts(ctx context.Context, s *Set, inherited field.Er
 }
 
 // conflicts finds what a set would fight over with the sets that can meet it on a pod.
-func (c *Catalog) conflicts(s *Set) *check {
+func (c *Cache) conflicts(s *Set) *check {
 	found := &check{}
 	if len(s.pods)+len(s.namespaces) == 0 {
 		return found
 	}
-	rivals := slices.DeleteFunc(c.index.neighbours(s), func(other *Set) bool {
+	conflicting := slices.DeleteFunc(c.index.neighbours(s), func(other *Set) bool {
 		return other.Name == s.Name || other.Name == s.Base() || other.Base() == s.Name || !canMeet(s, other)
 	})
-	slices.SortFunc(rivals, byName)
-	for _, other := range slices.Compact(rivals) {
+	slices.SortFunc(conflicting, byName)
+	for _, other := range slices.Compact(conflicting) {
 		found.checkContainersAgainst(s, other)
 		found.checkVolumesAgainst(s, other)
 		found.checkPatchesAgainst(s, other)

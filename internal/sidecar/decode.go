@@ -33,7 +33,7 @@ func decodeSpec(value *jsondoc.Value, spec *Spec) ([]unknownField, field.ErrorLi
 	if !value.Present() {
 		return nil, nil
 	}
-	var found survey
+	var found unknownFieldFinder
 	if found.walk(value, reflect.TypeFor[Spec](), make(jsondoc.Path, 0, 16)); len(found.faults) > 0 {
 		return nil, found.faults
 	}
@@ -76,14 +76,14 @@ func (t *Template) hasUnknownSource(volume int) bool {
 	})
 }
 
-// A survey walks JSON beside the Go type that it is for, to find what decoding
+// A unknownFieldFinder walks JSON beside the Go type that it is for, to find what decoding
 // would drop, and the quantities that it would refuse without saying where.
-type survey struct {
+type unknownFieldFinder struct {
 	unknown []unknownField
 	faults  field.ErrorList
 }
 
-func (s *survey) walk(value *jsondoc.Value, t reflect.Type, path jsondoc.Path) {
+func (s *unknownFieldFinder) walk(value *jsondoc.Value, t reflect.Type, path jsondoc.Path) {
 	switch {
 	case !value.Present():
 	case t.Kind() == reflect.Pointer:

@@ -77,7 +77,7 @@ func (f *Feature) whyNot(ctx context.Context, s *Set, subject explained) string 
 }
 
 func (f *Feature) explainInjection(ctx context.Context, s *Set, subject explained) (summary string, details []string) {
-	o := f.offerOf(ctx, s)
+	o := f.choicesOf(ctx, s)
 	choice := o.choice(s.SelectsForUpdate(subject.labels).OK)
 	details = append(details, "it selects "+s.scope())
 	if base := s.Base(); base != "" {
@@ -102,7 +102,7 @@ func (f *Feature) explainInjection(ctx context.Context, s *Set, subject explaine
 }
 
 // choice says which revision a new pod gets, and why.
-func (o offer) choice(selectedForUpdate bool) string {
+func (o revisionChoices) choice(selectedForUpdate bool) string {
 	switch chance, reason := o.set.pinChance(selectedForUpdate); {
 	case o.lost != nil:
 		return fmt.Sprintf("%s: %v", o.describe(o.latest), o.lost)
@@ -115,7 +115,7 @@ func (o offer) choice(selectedForUpdate bool) string {
 	}
 }
 
-func (o offer) describe(k *kit) string {
+func (o revisionChoices) describe(k *compiledRevision) string {
 	which, name := "pinned", k.revision
 	if k == o.latest {
 		which = "latest"
@@ -152,7 +152,7 @@ func (f *Feature) explainSet(ctx context.Context, s *Set) feature.Finding {
 		return finding
 	}
 	finding.Applies, finding.Summary = true, "injects "+s.scope()
-	finding.Details = f.offerOf(ctx, s).choices()
+	finding.Details = f.choicesOf(ctx, s).choices()
 	if base := s.Base(); base != "" {
 		finding.Details = append(finding.Details, "it is a canary, and stands in for sidecarset/"+base)
 	}
@@ -163,7 +163,7 @@ func (f *Feature) explainSet(ctx context.Context, s *Set) feature.Finding {
 }
 
 // choices says what new pods get, on each side of updateStrategy.selector if that matters.
-func (o offer) choices() []string {
+func (o revisionChoices) choices() []string {
 	canary, other := o.choice(true), o.choice(false)
 	if o.set.Spec.UpdateStrategy.Selector == nil || canary == other {
 		return []string{"new pods get " + canary}

@@ -12,14 +12,14 @@ import (
 
 // Feature admits SidecarSets and injects their sidecars.
 type Feature struct {
-	*Catalog
+	*Cache
 	env      feature.Env
 	injected struct{ latest, pinned, pinLost prometheus.Counter }
 }
 
 // New declares the feature's stores.
 func New(env feature.Env) *Feature {
-	f := &Feature{Catalog: newCatalog(env.Stores, env.Namespace), env: env}
+	f := &Feature{Cache: newCache(env.Stores, env.Namespace), env: env}
 	injections := promauto.With(env.Metrics).NewCounterVec(prometheus.CounterOpts{
 		Name: "graft_sidecarset_injections_total",
 		Help: "Injections of one set into one pod, by the revision given: latest, pinned, or pin_lost for the latest in place of a lost pin.",

@@ -14,7 +14,7 @@ import (
 )
 
 // Missing returns the sets that apply to a new pod and have not been injected into it.
-func (c *Catalog) Missing(ctx context.Context, namespace string, pod *jsondoc.Value) ([]*Set, error) {
+func (c *Cache) Missing(ctx context.Context, namespace string, pod *jsondoc.Value) ([]*Set, error) {
 	if isMirror(pod) {
 		return nil, nil
 	}
@@ -25,7 +25,7 @@ func (c *Catalog) Missing(ctx context.Context, namespace string, pod *jsondoc.Va
 
 // PodRules returns a rule for each set that injects, in name order. A base set's
 // rule covers its canaries' pods too; Missing gives the exact answer.
-func (c *Catalog) PodRules() []feature.PodRule {
+func (c *Cache) PodRules() []feature.PodRule {
 	var rules []feature.PodRule
 	for _, s := range c.sortedSets() {
 		if s.Err != nil || s.Spec.InjectionStrategy.Paused {
@@ -45,7 +45,7 @@ func (c *Catalog) PodRules() []feature.PodRule {
 	return rules
 }
 
-func (c *Catalog) sortedSets() []*Set {
+func (c *Cache) sortedSets() []*Set {
 	sets := c.Sets.List()
 	slices.SortFunc(sets, byName)
 	return sets
@@ -53,7 +53,7 @@ func (c *Catalog) sortedSets() []*Set {
 
 // namespacesOf returns the sorted names of the namespaces that a set selects.
 // Those that it selects by name alone count before they exist.
-func (c *Catalog) namespacesOf(s *Set) (names []string) {
+func (c *Cache) namespacesOf(s *Set) (names []string) {
 	for i := range s.namespaces {
 		if r := &s.namespaces[i]; listsValues(r) && r.Key() == corev1.LabelMetadataName && !s.needsNamespaceLabels() {
 			return slices.DeleteFunc(r.Values().List(), func(name string) bool {
@@ -71,7 +71,7 @@ func (c *Catalog) namespacesOf(s *Set) (names []string) {
 }
 
 // NotifyPodRules implements feature.PodSelector.
-func (c *Catalog) NotifyPodRules(ctx context.Context, changed func()) {
+func (c *Cache) NotifyPodRules(ctx context.Context, changed func()) {
 	c.Sets.Notify(ctx, func(change kube.Change[*Set]) {
 		if specChanged(change) {
 			changed()

@@ -15,11 +15,11 @@ import (
 
 // An injection is the work on one new pod.
 type injection struct {
-	req    *admission.Request
-	pod    *jsondoc.Doc
-	record record
-	picks  []pick
-	faults field.ErrorList
+	req       *admission.Request
+	pod       *jsondoc.Doc
+	record    record
+	revisions []ChosenRevision
+	faults    field.ErrorList
 
 	// The pod's volumes are kept in two parts, to spare reading back those just added.
 	ownVolumes   []*jsondoc.Value
@@ -28,9 +28,9 @@ type injection struct {
 
 func (in *injection) refuse(fault *field.Error) { in.faults = append(in.faults, fault) }
 
-// A pick is the revision that one set contributes.
-type pick struct {
-	*kit
+// A ChosenRevision is the revision that one set contributes.
+type ChosenRevision struct {
+	*compiledRevision
 	// kept means that the pod has it already, so the set changes nothing.
 	kept bool
 }
@@ -52,20 +52,20 @@ func (f *Feature) Inject(ctx context.Context, req *admission.Request) error {
 		return admission.Deny(in.faults)
 	}
 	for _, s := range sets {
-		in.picks = append(in.picks, f.pick(in, f.offerOf(ctx, s), podLabels))
+		in.revisions = append(in.revisions, f.choose(in, f.choicesOf(ctx, s), podLabels))
 	}
 	in.assemble()
 	in.annotate(time.Now())
 	return admission.Deny(in.faults)
 }
 
-func (f *Feature) pick(in *injection, o offer, podLabels labels.Set) pick {
+func (f *Feature) choose(in *injection, o revisionChoices, podLabels labels.Set) ChosenRevision {
 	s := o.set
 	if o.lost != nil {
 		in.req.Warnf("SidecarSet %q: %v", s.Name, o.lost)
 	}
 	if k := o.alreadyIn(in.pod.Root(), in.record.hashes[s.Name]); k != nil {
-		return pick{k, true}
+		return ChosenRevision{k, true}
 	}
 	in.record.forget(s.Base())
 	// The draw is afresh for each pod, since a workload's replicas arrive identical.
@@ -74,11 +74,11 @@ func (f *Feature) pick(in *injection, o offer, podLabels labels.Set) pick {
 		f.injected.pinLost.Inc()
 	case rand.IntN(100) < chance: //nolint:gosec // no secret depends on it
 		f.injected.pinned.Inc()
-		return pick{kit: o.pinned}
+		return ChosenRevision{compiledRevision: o.pinned}
 	default:
 		f.injected.latest.Inc()
 	}
-	return pick{kit: o.latest}
+	return ChosenRevision{compiledRevision: o.latest}
 }
 
 // isMirror reports whether the pod only mirrors a file, which the kubelet runs whatever we add.
@@ -86,24 +86,24 @@ func isMirror(pod *jsondoc.Value) bool {
 	return pod.Get("metadata", "annotations", corev1.MirrorPodAnnotationKey).Present()
 }
 
-// An offer is the revisions that a set can give a new pod.
-type offer struct {
+// revisionChoices are the revisions that a set can give a new pod.
+type revisionChoices struct {
 	set    *Set
-	latest *kit
+	latest *compiledRevision
 	// pinned is nil if there is no pin, or it is lost.
-	pinned *kit
+	pinned *compiledRevision
 	lost   error
 }
 
-func (c *Catalog) offerOf(ctx context.Context, s *Set) offer {
-	o := offer{set: s, latest: s.latest()}
+func (c *Cache) choicesOf(ctx context.Context, s *Set) revisionChoices {
+	o := revisionChoices{set: s, latest: s.latest()}
 	pin := s.Spec.InjectionStrategy.Revision
 	switch {
 	case pin == nil:
 	case s.pinsOwnVersion():
 		o.pinned = o.latest
 	default:
-		o.pinned, o.lost = c.pinnedKit(ctx, s)
+		o.pinned, o.lost = c.pinnedRevision(ctx, s)
 	}
 	return o
 }
@@ -111,7 +111,7 @@ func (c *Catalog) offerOf(ctx context.Context, s *Set) offer {
 // alreadyIn returns the revision that a pod may keep, or nil. A review does not
 // say that it is a repeat, and a repeat must neither draw again nor undo what
 // other webhooks did to the sidecars.
-func (o offer) alreadyIn(pod *jsondoc.Value, entry HashEntry) *kit {
+func (o revisionChoices) alreadyIn(pod *jsondoc.Value, entry HashEntry) *compiledRevision {
 	unchanged := o.set.Generation <= 1
 	switch {
 	case o.pinned != nil && o.pinned.isIn(pod, entry, unchanged):

@@ -52,37 +52,37 @@ func (r *record) forget(set string) {
 	delete(r.imageless, set)
 }
 
-// A stamp is a set's entry in a hash annotation, which differs between pods only in its time.
-type stamp struct {
+// A hashTemplate is a set's entry in a hash annotation, which differs between pods only in its time.
+type hashTemplate struct {
 	entry HashEntry
 	// head and tail surround the time, escaped for the JSON string that holds the annotation.
 	head, tail []byte
 }
 
-func newStamp(entry HashEntry) stamp {
+func newHashTemplate(entry HashEntry) hashTemplate {
 	epoch := time.Unix(0, 0).UTC()
 	entry.UpdateTimestamp = metav1.NewTime(epoch)
 	encoded := jsondoc.String(Hashes{entry.SidecarSetName: entry}.String())
 	head, tail, _ := bytes.Cut(encoded[len(`"{`):len(encoded)-len(`}"`)], []byte(epoch.Format(time.RFC3339)))
-	return stamp{entry, head, tail}
+	return hashTemplate{entry, head, tail}
 }
 
 // annotate edits the pod's annotations.
 func (in *injection) annotate(now time.Time) {
 	changed, names := false, in.record.injected
-	for _, p := range in.picks {
+	for _, p := range in.revisions {
 		if !slices.Contains(in.record.injected, p.set) {
 			names = append(names, p.set)
 		}
 		if !p.kept {
 			changed = true
-			in.patchMetadata(p.kit)
-			in.startTwins(p.kit)
+			in.patchMetadata(p.compiledRevision)
+			in.startTwins(p.compiledRevision)
 		}
 	}
 	if changed {
-		in.setAnnotation(HashAnnotation, in.stamped(in.record.hashes, now, func(k *kit) *stamp { return &k.hash }))
-		in.setAnnotation(ImagelessHashAnnotation, in.stamped(in.record.imageless, now, func(k *kit) *stamp { return &k.imageless }))
+		in.setAnnotation(HashAnnotation, in.stamped(in.record.hashes, now, func(k *compiledRevision) *hashTemplate { return &k.hash }))
+		in.setAnnotation(ImagelessHashAnnotation, in.stamped(in.record.imageless, now, func(k *compiledRevision) *hashTemplate { return &k.imageless }))
 	}
 	if changed || len(names) > len(in.record.injected) {
 		slices.Sort(names)
@@ -94,21 +94,21 @@ func (in *injection) setAnnotation(key string, value jsondoc.Raw) {
 	in.pod.Set(jsondoc.Path{"metadata", "annotations", key}, value)
 }
 
-// stamped returns a hash annotation with the entries of the fresh picks added to the earlier ones.
-func (in *injection) stamped(earlier Hashes, now time.Time, of func(*kit) *stamp) jsondoc.Raw {
+// stamped returns a hash annotation with the entries of the fresh revisions added to the earlier ones.
+func (in *injection) stamped(earlier Hashes, now time.Time, of func(*compiledRevision) *hashTemplate) jsondoc.Raw {
 	if len(earlier) > 0 {
-		for _, p := range in.picks {
-			if entry := of(p.kit).entry; !p.kept {
+		for _, p := range in.revisions {
+			if entry := of(p.compiledRevision).entry; !p.kept {
 				entry.UpdateTimestamp = metav1.NewTime(now)
 				earlier[p.set] = entry
 			}
 		}
 		return jsondoc.String(earlier.String())
 	}
-	// The usual pod has none, and picks are in name order, so nothing needs encoding.
-	out, separator := append(make([]byte, 0, 384*len(in.picks)), '"'), byte('{')
-	for _, p := range in.picks {
-		if s := of(p.kit); !p.kept {
+	// The usual pod has none, and revisions are in name order, so nothing needs encoding.
+	out, separator := append(make([]byte, 0, 384*len(in.revisions)), '"'), byte('{')
+	for _, p := range in.revisions {
+		if s := of(p.compiledRevision); !p.kept {
 			out = append(append(out, separator), s.head...)
 			out = append(now.UTC().AppendFormat(out, time.RFC3339), s.tail...)
 			separator = ','
@@ -117,7 +117,7 @@ func (in *injection) stamped(earlier Hashes, now time.Time, of func(*kit) *stamp
 	return append(out, '}', '"')
 }
 
-func (in *injection) patchMetadata(k *kit) {
+func (in *injection) patchMetadata(k *compiledRevision) {
 	for i := range k.patches {
 		for _, key := range slices.Sorted(maps.Keys(k.patches[i].Annotations)) {
 			current := in.pod.Get("metadata", "annotations", key)
@@ -132,7 +132,7 @@ func (in *injection) patchMetadata(k *kit) {
 }
 
 // startTwins makes the first twin of each hot sidecar the working one.
-func (in *injection) startTwins(k *kit) {
+func (in *injection) startTwins(k *compiledRevision) {
 	if len(k.hot) == 0 {
 		return
 	}

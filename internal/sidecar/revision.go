@@ -29,8 +29,8 @@ type Revision struct {
 	// Data equals Set.RevisionData of the set that it records, however it was spelled.
 	Data []byte
 
-	// kit is compiled when the first pod is pinned to it.
-	kit func() (*kit, error)
+	// compiled is built when the first pod is pinned to it.
+	compiled func() (*compiledRevision, error)
 }
 
 // DecodeRevision reads a ControllerRevision. Its data is not judged until it is pinned.
@@ -39,14 +39,14 @@ func DecodeRevision(obj *jsondoc.Value) *Revision {
 	metaErr := decodeMeta(obj, &r.ObjectMeta)
 	// The others are copies of the set's, among them its whole last-applied manifest.
 	maps.DeleteFunc(r.Annotations, func(key, _ string) bool { return key != HashAnnotation && key != ImagelessHashAnnotation })
-	r.kit = sync.OnceValues(func() (*kit, error) {
+	r.compiled = sync.OnceValues(func() (*compiledRevision, error) {
 		var spec Spec
 		_, faults := decodeSpec(jsondoc.Raw(r.Data).Value().Get("spec"), &spec)
 		if err := cmp.Or(metaErr, error(faults.ToAggregate()), spec.checkUsable()); err != nil {
 			return nil, err
 		}
 		hash, imageless := spec.trustedHashes(r.Annotations)
-		return newKit(r.SetName(), r.Name, &spec.Template, hash, imageless), nil
+		return compileRevision(r.SetName(), r.Name, &spec.Template, hash, imageless), nil
 	})
 	return r
 }

@@ -37,7 +37,7 @@ type Set struct {
 	pods, namespaces, canaries selector
 	canariesErr                error
 	// latest is compiled when the first pod needs it.
-	latest func() *kit
+	latest func() *compiledRevision
 	// pinMissed is when a pod first found the pinned revision missing.
 	pinMissed *atomic.Pointer[time.Time]
 }
@@ -55,8 +55,8 @@ func Decode(raw []byte) *Set {
 
 func decodeSet(obj *jsondoc.Value) *Set {
 	s := &Set{pinMissed: new(atomic.Pointer[time.Time])}
-	s.latest = sync.OnceValue(func() *kit {
-		return newKit(s.Name, s.latestRevisionName(), &s.Spec.Template, s.Hash, s.ImagelessHash)
+	s.latest = sync.OnceValue(func() *compiledRevision {
+		return compileRevision(s.Name, s.latestRevisionName(), &s.Spec.Template, s.Hash, s.ImagelessHash)
 	})
 	metaErr := decodeMeta(obj, &s.ObjectMeta)
 	// A damaged status reads as empty, and the loop writes it anew.

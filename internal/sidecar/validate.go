@@ -64,7 +64,7 @@ func oneOf[T ~string](c *check, path *field.Path, value T, allowed ...T) {
 
 // Validate refuses a set for all of its faults at once. A fault that an update
 // leaves as it was only draws a warning, so that stored sets can be edited.
-func (c *Catalog) Validate(ctx context.Context, req *admission.Request) error {
+func (c *Cache) Validate(ctx context.Context, req *admission.Request) error {
 	unknown, undecodable := decodeSpec(req.Object.Get("spec"), new(Spec))
 	if len(undecodable) > 0 {
 		return admission.Deny(undecodable)

@@ -14,7 +14,7 @@ import (
 
 // awaitReferences checks what a set names outside itself. Each may have been
 // written a moment ago, so a fault only stands once ctx ends.
-func (c *Catalog) awaitReferences(ctx context.Context, s *Set) field.ErrorList {
+func (c *Cache) awaitReferences(ctx context.Context, s *Set) field.ErrorList {
 	return slices.Concat(
 		settle(ctx, c.Sets, func() field.ErrorList { return c.baseFaults(s) }),
 		settle(ctx, c.allowLists, func() field.ErrorList { return c.allowListFaults(s) }),
@@ -31,7 +31,7 @@ func settle[T any](ctx context.Context, store *kube.Store[T], look func() field.
 	return faults
 }
 
-func (c *Catalog) baseFaults(s *Set) field.ErrorList {
+func (c *Cache) baseFaults(s *Set) field.ErrorList {
 	if s.Base() == "" || s.Base() == s.Name {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (c *Catalog) baseFaults(s *Set) field.ErrorList {
 	return nil
 }
 
-func (c *Catalog) allowListFaults(s *Set) (faults field.ErrorList) {
+func (c *Cache) allowListFaults(s *Set) (faults field.ErrorList) {
 	list, _ := c.allowLists.Get(kube.Key{Namespace: c.system, Name: allowListName})
 	for i, patch := range s.Spec.PatchPodMetadata {
 		for _, key := range slices.Sorted(maps.Keys(patch.Annotations)) {
@@ -61,7 +61,7 @@ func (c *Catalog) allowListFaults(s *Set) (faults field.ErrorList) {
 	return faults
 }
 
-func (c *Catalog) pinFaults(s *Set) field.ErrorList {
+func (c *Cache) pinFaults(s *Set) field.ErrorList {
 	pin := s.Spec.InjectionStrategy.Revision
 	if pin == nil || pin.RevisionName == "" && pin.CustomVersion == "" || s.pinsOwnVersion() {
 		return nil
@@ -85,7 +85,7 @@ func (c *Catalog) pinFaults(s *Set) field.ErrorList {
 				"would relabel revision %s, the only one that %s %q finds: change the pin too, or pin by revisionName", pinned.Name, path, value))}
 		}
 	}
-	if _, err := pinned.kit(); err != nil {
+	if _, err := pinned.compiled(); err != nil {
 		return field.ErrorList{field.Invalid(path, value, "the revision cannot be used: "+err.Error())}
 	}
 	return nil

@@ -14,9 +14,9 @@ import (
 // injectedEnv marks a container as a sidecar.
 const injectedEnv = "IS_INJECTED"
 
-// A kit is one revision of a set, encoded ahead of time so that injecting it is
+// A compiledRevision is one revision of a set, encoded ahead of time so that injecting it is
 // mostly copying bytes. It is read-only.
-type kit struct {
+type compiledRevision struct {
 	set string
 	// revision is empty for a set whose first revision has not been written yet.
 	revision string
@@ -27,7 +27,7 @@ type kit struct {
 	patches     []MetadataPatch
 	hot         []string
 
-	hash, imageless stamp
+	hash, imageless hashTemplate
 }
 
 type named struct {
@@ -38,10 +38,10 @@ type named struct {
 // A sidecar is one container as it goes into a pod, before what depends on the pod.
 type sidecar struct {
 	named
-	kit    *kit
-	spec   *Container
-	init   bool
-	before bool
+	revision *compiledRevision
+	spec     *Container
+	init     bool
+	before   bool
 	// volumes are those that its own mounts and devices name.
 	volumes []string
 	// lastEnv are the variables of raw that stay last, whatever is added.
@@ -82,7 +82,7 @@ func (t *Template) each() iter.Seq2[position, *Container] {
 
 func (c *Container) hasTwins(at position) bool { return c.Hot() && (!at.init || c.Native()) }
 
-// checkUsable finds what would keep a template from becoming a kit, before any pod needs one.
+// checkUsable finds what would keep a template from being compiled, before any pod needs one.
 func (t *Template) checkUsable() error {
 	if len(t.Containers)+len(t.InitContainers) == 0 {
 		return errNoContainers
@@ -98,13 +98,13 @@ func (t *Template) checkUsable() error {
 	return nil
 }
 
-// newKit compiles a template that checkUsable has passed.
-func newKit(set, revision string, t *Template, hash, imageless string) *kit {
-	k := &kit{set: set, revision: revision, patches: t.PatchPodMetadata}
+// compileRevision compiles a template that checkUsable has passed.
+func compileRevision(set, revision string, t *Template, hash, imageless string) *compiledRevision {
+	k := &compiledRevision{set: set, revision: revision, patches: t.PatchPodMetadata}
 	entry := HashEntry{Hash: imageless, SidecarSetName: set, SidecarList: t.SidecarList()}
-	k.imageless = newStamp(entry)
+	k.imageless = newHashTemplate(entry)
 	entry.Hash, entry.ControllerRevision = hash, revision
-	k.hash = newStamp(entry)
+	k.hash = newHashTemplate(entry)
 
 	encoded := t.encoded()
 	k.volumes = namedItems(encoded.Get("volumes"))
@@ -127,14 +127,14 @@ var ownFields = []string{
 	"podInjectPolicy", "upgradeStrategy", "shareVolumePolicy", "shareVolumeDevicePolicy", "transferEnv", "resourcesPolicy",
 }
 
-func (k *kit) add(at position, c *Container, encoded *jsondoc.Value) {
+func (k *compiledRevision) add(at position, c *Container, encoded *jsondoc.Value) {
 	doc := jsondoc.Edit(encoded.Clone())
 	for _, key := range ownFields {
 		doc.Remove(jsondoc.Path{key})
 	}
 	doc.Append(envPath, jsondoc.Encode(corev1.EnvVar{Name: injectedEnv, Value: "true"}))
 	s := sidecar{
-		named: named{c.Name, doc.Raw()}, kit: k, spec: c, init: at.init, volumes: c.volumeNames(),
+		named: named{c.Name, doc.Raw()}, revision: k, spec: c, init: at.init, volumes: c.volumeNames(),
 		before: c.PodInjectPolicy == beforeApp || c.PodInjectPolicy != afterApp && !at.init,
 	}
 	if c.ResourcesPolicy != nil {
@@ -181,7 +181,7 @@ func envFromAnnotation(name, key string) jsondoc.Raw {
 
 // isIn reports whether a pod has this very revision, given its hash entry for the set.
 // A set that has never changed has only one, so there the revision's name may be unknown.
-func (k *kit) isIn(pod *jsondoc.Value, entry HashEntry, unchanged bool) bool {
+func (k *compiledRevision) isIn(pod *jsondoc.Value, entry HashEntry, unchanged bool) bool {
 	want := &k.hash.entry
 	sameRevision := entry.ControllerRevision == k.revision || unchanged && (entry.ControllerRevision == "" || k.revision == "")
 	if !sameRevision || entry.Hash != want.Hash || entry.SidecarSetName != k.set || !slices.Equal(entry.SidecarList, want.SidecarList) {

@@ -20,8 +20,8 @@ var Resource = kube.Resource{Group: Group, Version: V1beta1, Plural: "sidecarset
 // written, before it takes the object to be absent.
 const cacheGrace = time.Second
 
-// A Catalog holds the sets, and what else deciding about them takes.
-type Catalog struct {
+// A Cache holds the sets, and what else deciding about them takes.
+type Cache struct {
 	// Sets includes those that cannot be used; see Set.Err.
 	Sets *kube.Store[*Set]
 	// Revisions are those in the system namespace that carry SetNameLabel.
@@ -34,8 +34,8 @@ type Catalog struct {
 	index       *selectorIndex
 }
 
-func newCatalog(scope *kube.StoreGroup, systemNamespace string) *Catalog {
-	c := &Catalog{system: systemNamespace, index: newSelectorIndex()}
+func newCache(scope *kube.StoreGroup, systemNamespace string) *Cache {
+	c := &Cache{system: systemNamespace, index: newSelectorIndex()}
 	c.Sets = kube.NewStore(scope, kube.Query{Resource: Resource}, c.decodeStored)
 	c.Sets.OnChange(func(change kube.Change[*Set]) { c.index.replace(change.Old, change.New) })
 
@@ -50,7 +50,7 @@ func newCatalog(scope *kube.StoreGroup, systemNamespace string) *Catalog {
 	return c
 }
 
-func (c *Catalog) decodeStored(key kube.Key, obj *jsondoc.Value) (*Set, bool) {
+func (c *Cache) decodeStored(key kube.Key, obj *jsondoc.Value) (*Set, bool) {
 	s := decodeSet(obj)
 	// Status changes with every new pod, and must not restart the wait for a lost pin.
 	if old, ok := c.Sets.Get(key); ok && old.UID == s.UID && old.Generation == s.Generation {
@@ -60,18 +60,18 @@ func (c *Catalog) decodeStored(key kube.Key, obj *jsondoc.Value) (*Set, bool) {
 }
 
 // RevisionsOf returns a set's revisions, in no order.
-func (c *Catalog) RevisionsOf(set string) []*Revision { return c.revisionsOf.Get(set) }
+func (c *Cache) RevisionsOf(set string) []*Revision { return c.revisionsOf.Get(set) }
 
 // Selecting returns the sets whose selectors hold for a pod, in name order,
 // paused ones too. If one needs the labels of a namespace that the cache lacks,
 // it waits briefly and then fails.
-func (c *Catalog) Selecting(ctx context.Context, namespace string, pod labels.Set) ([]*Set, error) {
+func (c *Cache) Selecting(ctx context.Context, namespace string, pod labels.Set) ([]*Set, error) {
 	return c.inScope(ctx, namespace, c.index.candidates(namespace, pod))
 }
 
 // Applying returns the sets that would inject a new pod, in name order: those
 // that select it, less the paused and those that a canary set stands in for.
-func (c *Catalog) Applying(ctx context.Context, namespace string, pod labels.Set) ([]*Set, error) {
+func (c *Cache) Applying(ctx context.Context, namespace string, pod labels.Set) ([]*Set, error) {
 	active := slices.DeleteFunc(c.index.candidates(namespace, pod), func(s *Set) bool { return s.Spec.InjectionStrategy.Paused })
 	if len(active) == 0 || c.Exempt(namespace) {
 		return nil, nil
@@ -93,7 +93,7 @@ func standIn(base *Set, sets []*Set) *Set {
 	return nil
 }
 
-func (c *Catalog) inScope(ctx context.Context, namespace string, sets []*Set) ([]*Set, error) {
+func (c *Cache) inScope(ctx context.Context, namespace string, sets []*Set) ([]*Set, error) {
 	slices.SortFunc(sets, byName)
 	if !slices.ContainsFunc(sets, func(s *Set) bool { return len(s.namespaces) > 0 }) {
 		return sets, nil
@@ -107,8 +107,8 @@ func (c *Catalog) inScope(ctx context.Context, namespace string, sets []*Set) ([
 
 func byName(a, b *Set) int { return strings.Compare(a.Name, b.Name) }
 
-// pinnedKit returns the stored revision that the set's pin names. An error means that the pin is lost.
-func (c *Catalog) pinnedKit(ctx context.Context, s *Set) (*kit, error) {
+// pinnedRevision returns the stored revision that the set's pin names. An error means that the pin is lost.
+func (c *Cache) pinnedRevision(ctx context.Context, s *Set) (*compiledRevision, error) {
 	const lost = "new pods get the latest revision, because the pinned %s "
 	pin := s.Spec.InjectionStrategy.Revision
 	pinned := s.Pinned(c.RevisionsOf(s.Name))
@@ -118,7 +118,7 @@ func (c *Catalog) pinnedKit(ctx context.Context, s *Set) (*kit, error) {
 	if pinned == nil {
 		return nil, fmt.Errorf(lost+"is not in namespace %s", pin, c.system)
 	}
-	k, err := pinned.kit()
+	k, err := pinned.compiled()
 	if err != nil {
 		return nil, fmt.Errorf(lost+"cannot be used: %w", pin, err)
 	}
@@ -126,7 +126,7 @@ func (c *Catalog) pinnedKit(ctx context.Context, s *Set) (*kit, error) {
 }
 
 // awaitPinned gives the cache one grace for each generation of a set, not one for each pod.
-func (c *Catalog) awaitPinned(ctx context.Context, s *Set) (pinned *Revision) {
+func (c *Cache) awaitPinned(ctx context.Context, s *Set) (pinned *Revision) {
 	s.pinMissed.CompareAndSwap(nil, new(time.Now()))
 	ctx, cancel := context.WithDeadline(ctx, s.pinMissed.Load().Add(cacheGrace))
 	defer cancel()

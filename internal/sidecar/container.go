@@ -23,8 +23,8 @@ var (
 
 func (p *SharePolicy) enabled() bool { return p != nil && p.Type == shareEnabled }
 
-// A fitting adapts one sidecar to one pod.
-type fitting struct {
+// A containerBuilder adapts one sidecar to one pod.
+type containerBuilder struct {
 	*injection
 	sidecar *sidecar
 	doc     *jsondoc.Doc
@@ -41,7 +41,7 @@ func (in *injection) fit(s *sidecar) jsondoc.Raw {
 		s.sizer == nil && !slices.ContainsFunc(s.volumes, in.lacksVolume) {
 		return s.raw
 	}
-	f := &fitting{injection: in, sidecar: s, doc: jsondoc.Edit(s.raw.Value())}
+	f := &containerBuilder{injection: in, sidecar: s, doc: jsondoc.Edit(s.raw.Value())}
 	f.env = variablesOf(f.doc.Root())
 	f.dropUnbacked()
 	for _, transfer := range spec.TransferEnv {
@@ -57,26 +57,26 @@ func (in *injection) fit(s *sidecar) jsondoc.Raw {
 	if s.sizer != nil {
 		if err := s.sizer.size(f.doc, in.sizingCandidates); err != nil {
 			in.refuse(field.Forbidden(specPath.Child("containers"),
-				fmt.Sprintf("SidecarSet %q cannot size its sidecar %q: %v", s.kit.set, s.name, err)))
+				fmt.Sprintf("SidecarSet %q cannot size its sidecar %q: %v", s.revision.set, s.name, err)))
 		}
 	}
 	return f.doc.Raw()
 }
 
 // dropUnbacked leaves out the mounts and devices whose volume neither the set nor the pod has.
-func (f *fitting) dropUnbacked() {
+func (f *containerBuilder) dropUnbacked() {
 	for _, kind := range attachments {
 		for i, item := range slices.Backward(f.doc.Get(kind.list).Items()) {
 			if volume := item.Get("name").Str(); f.lacksVolume(volume) {
 				f.doc.Remove(jsondoc.Path{kind.list}.Index(i))
 				f.req.Warnf("sidecar %q of SidecarSet %q goes without %q: the pod has no volume %q",
-					f.sidecar.spec.Name, f.sidecar.kit.set, item.Get(kind.pathKey).Str(), volume)
+					f.sidecar.spec.Name, f.sidecar.revision.set, item.Get(kind.pathKey).Str(), volume)
 			}
 		}
 	}
 }
 
-func (f *fitting) transfer(t TransferEnv) {
+func (f *containerBuilder) transfer(t TransferEnv) {
 	source := t.SourceContainerName
 	if from := t.SourceContainerNameFrom; from != nil && from.FieldRef != nil {
 		section, key, _ := metadataField(from.FieldRef.FieldPath)
@@ -120,14 +120,14 @@ func variablesOf(container *jsondoc.Value) variables {
 func (v variables) marksSidecar() bool { return v[injectedEnv].Get("value").Is("true") }
 
 // copyEnv copies a container's variable, unless the sidecar has one of that name.
-func (f *fitting) copyEnv(from variables, name string) {
+func (f *containerBuilder) copyEnv(from variables, name string) {
 	if variable := from[name]; variable != nil && f.env[name] == nil {
 		f.env[name] = variable
 		f.copied = append(f.copied, variable.Raw())
 	}
 }
 
-func (f *fitting) writeEnv() {
+func (f *containerBuilder) writeEnv() {
 	own := len(f.doc.Get(envPath...).Items()) - len(f.sidecar.lastEnv)
 	for range f.sidecar.lastEnv {
 		f.doc.Remove(envPath.Index(own))
@@ -138,7 +138,7 @@ func (f *fitting) writeEnv() {
 }
 
 // share gives the sidecar the mounts, or the devices, of the pod's own containers.
-func (f *fitting) share(kind attachment) {
+func (f *containerBuilder) share(kind attachment) {
 	taken := map[string]bool{}
 	for _, own := range attachments {
 		for _, item := range f.doc.Get(own.list).Items() {
@@ -161,7 +161,7 @@ func (f *fitting) share(kind attachment) {
 }
 
 // copyReferenced copies each VAR that expr names as $(VAR).
-func (f *fitting) copyReferenced(from variables, expr string) {
+func (f *containerBuilder) copyReferenced(from variables, expr string) {
 	for _, after := range strings.Split(expr, "$(")[1:] {
 		if name, _, closed := strings.Cut(after, ")"); closed {
 			f.copyEnv(from, name)
@@ -181,7 +181,7 @@ func (in *injection) sizingCandidates(yield func(*jsondoc.Value) bool) {
 }
 
 func (in *injection) namesSidecar(name *jsondoc.Value) bool {
-	return slices.ContainsFunc(in.picks, func(p pick) bool {
+	return slices.ContainsFunc(in.revisions, func(p ChosenRevision) bool {
 		return slices.ContainsFunc(p.sidecars, func(s sidecar) bool { return name.Is(s.name) || name.Is(s.spec.Name) })
 	})
 }

@@ -45,7 +45,7 @@ func (f *Feature) report(ctx context.Context, name string) error {
 	if s.Err != nil {
 		f.env.Events.Warning(about, "InvalidSidecarSet", "no pod is injected until this is mended: "+s.Err.Error())
 	} else if s.Spec.InjectionStrategy.Revision != nil {
-		if lost := f.offerOf(ctx, s).lost; lost != nil {
+		if lost := f.choicesOf(ctx, s).lost; lost != nil {
 			f.env.Events.Warning(about, "PinLost", lost.Error())
 		}
 	}
