@@ -1,0 +1,158 @@
+package validate
+
+import (
+	"errors"
+	"log/slog"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	admissionv1 "k8s.io/api/admission/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/graft/graft/internal/admission"
+	"github.com/graft/graft/internal/feature"
+	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/registry"
+)
+
+const (
+	poolTemplate = `{deploymentTemplate: {metadata: {labels: {app: till}}, spec: {selector: {matchLabels: {app: till}},
+	  template: {metadata: {labels: {app: till}}, spec: {containers: [{name: app, image: "till:1", args: [a]}]}}}}}`
+	nodePoolYAML = `{apiVersion: apps.openyurt.io/v1beta1, kind: NodePool, metadata: {name: north}, spec: {type: Edge}}`
+	appSetYAML   = `{apiVersion: apps.openyurt.io/v1beta1, kind: YurtAppSet, metadata: {name: till, namespace: shop},
+	  spec: {pools: [north], workload: {workloadTweaks: [], workloadTemplate: ` + poolTemplate + `}}}`
+	topologyYAML = `{apiVersion: apps.openyurt.io/v1alpha1, kind: YurtAppSet, metadata: {name: till, namespace: shop},
+	  spec: {selector: {matchLabels: {app: till}}, topology: {pools: [{name: east, replicas: 1}]}, workloadTemplate: ` + poolTemplate + `}}`
+	appDaemonYAML = `{apiVersion: apps.openyurt.io/v1alpha1, kind: YurtAppDaemon, metadata: {name: till, namespace: shop},
+	  spec: {selector: {matchLabels: {app: till}}, nodepoolSelector: {}, workloadTemplate: ` + poolTemplate + `}}`
+	overriderYAML = `{apiVersion: apps.openyurt.io/v1alpha1, kind: YurtAppOverrider, metadata: {name: local, namespace: shop},
+	  subject: {kind: YurtAppSet, name: till}, entries: [{pools: [north]}]}`
+)
+
+// A poolsCase is one write. Without old it is a create. The answer must contain denied, or else warns.
+type poolsCase struct {
+	object, old   string
+	stored        []string
+	denied, warns string
+}
+
+func runPoolsCases(t *testing.T, cases map[string]poolsCase) {
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			parse := func(text string) *jsondoc.Value {
+				data, err := yaml.YAMLToJSON([]byte(text))
+				if err != nil {
+					t.Fatal(err)
+				}
+				return jsondoc.Raw(data).Value()
+			}
+			log := slog.New(slog.DiscardHandler)
+			features := registry.New(feature.Env{Stores: kube.NewCache(nil, log).NewStoreGroup(), Log: log, Metrics: prometheus.NewRegistry()})
+			if err := features.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
+				t.Fatal(err)
+			}
+			for _, object := range c.stored {
+				features.Put(parse(object))
+			}
+			object := parse(c.object)
+			req := &admission.Request{Kind: kube.GVKOf(object), Operation: admissionv1.Create, Namespace: kube.KeyOf(object).Namespace, Object: jsondoc.Edit(object)}
+			if c.old != "" {
+				req.Operation, req.OldObject = admissionv1.Update, parse(c.old)
+			}
+			err := Table(features).Admit(t.Context(), req)
+			if c.denied != "" {
+				if _, denied := errors.AsType[*admission.Denial](err); !denied || !strings.Contains(err.Error(), c.denied) {
+					t.Fatalf("got %v, want a denial with %q", err, c.denied)
+				}
+				return
+			}
+			warnings := strings.Join(req.Warnings, "\n")
+			if err != nil || !strings.Contains(warnings, c.warns) || c.warns == "" && warnings != "" {
+				t.Errorf("got %v and the warnings %q, want no error and %q", err, warnings, c.warns)
+			}
+		})
+	}
+}
+
+// rewritten replaces each old text, which is followed by its new text.
+func rewritten(object string, pairs ...string) string {
+	return strings.NewReplacer(pairs...).Replace(object)
+}
+
+func TestNodePoolValidation(t *testing.T) {
+	spec := func(fields string) string { return rewritten(nodePoolYAML, "type: Edge", fields) }
+	runPoolsCases(t, map[string]poolsCase{
+		"valid":                      {object: spec("labels: {a: b}, taints: [{key: k, effect: NoSchedule}, {key: k, effect: NoExecute}]")},
+		"a name too long to label":   {object: rewritten(nodePoolYAML, "north", strings.Repeat("n", 64)), denied: "metadata.name"},
+		"an unknown type":            {object: spec("type: Fog"), denied: "spec.type"},
+		"hostNetwork in the cloud":   {object: spec("type: Cloud, hostNetwork: true"), denied: "spec.hostNetwork"},
+		"an invalid label":           {object: spec("labels: {a: b c}"), denied: "spec.labels"},
+		"an invalid annotation":      {object: spec("annotations: {a b: c}"), denied: "spec.annotations"},
+		"a label that moves members": {object: spec("labels: {apps.openyurt.io/nodepool: south}"), denied: "would move the members"},
+		"an unknown effect":          {object: spec("taints: [{key: k, effect: Never}]"), denied: "spec.taints[0].effect"},
+		"a taint twice":              {object: spec("taints: [{key: k, effect: NoSchedule}, {key: k, value: v, effect: NoSchedule}]"), denied: "spec.taints[1]"},
+		"a field of the wrong type":  {object: spec("taints: 3"), denied: "taints"},
+		"a new type":                 {object: spec("type: Cloud"), old: nodePoolYAML, denied: "spec.type"},
+		"a new hostNetwork":          {object: spec("hostNetwork: true"), old: nodePoolYAML, denied: "spec.hostNetwork"},
+		"an unchanged invalid spec":  {object: spec("labels: {a: b c}"), old: spec("labels: {a: b c}")},
+		"a field with no effect":     {object: spec("leaderReplicas: 2"), warns: "spec.leaderReplicas"},
+	})
+}
+
+func withTweak(tweaks string) string {
+	return rewritten(appSetYAML, "workloadTweaks: []", "workloadTweaks: [{pools: [north], tweaks: "+tweaks+"}]")
+}
+
+func withEntry(fields string) string {
+	return rewritten(overriderYAML, "pools: [north]", "pools: [north], "+fields)
+}
+
+func TestAppValidation(t *testing.T) {
+	pool := func(fields string) string { return rewritten(topologyYAML, "name: east, replicas: 1", fields) }
+	stateful := func(field string) string {
+		return rewritten(appSetYAML, "deploymentTemplate", "statefulSetTemplate", "spec: {selector", "spec: {"+field+", selector")
+	}
+	removeArgs := withEntry("patches: [{operation: remove, path: /spec/template/spec/containers/0/args}]")
+	runPoolsCases(t, map[string]poolsCase{
+		"a valid YurtAppSet":          {object: withTweak("{replicas: 0}")},
+		"a valid topology":            {object: topologyYAML},
+		"a valid YurtAppDaemon":       {object: appDaemonYAML},
+		"no template":                 {object: rewritten(appSetYAML, poolTemplate, "{}"), denied: "spec.workload.workloadTemplate"},
+		"no image":                    {object: rewritten(appSetYAML, `"till:1"`, `""`), denied: "containers[0].image"},
+		"a negative history limit":    {object: rewritten(appSetYAML, "pools: [north]", "revisionHistoryLimit: -1"), denied: "spec.revisionHistoryLimit"},
+		"a glob":                      {object: rewritten(appSetYAML, "[north]", `["n*"]`), warns: "no globs"},
+		"a tweak with negative count": {object: withTweak("{replicas: -1}"), denied: "workloadTweaks[0].tweaks.replicas"},
+		"a patch that cannot apply":   {object: withTweak("{patches: [{operation: remove, path: /spec/paused}]}"), denied: "tweaks.patches[0]"},
+		"a daemon without pools":      {object: rewritten(appDaemonYAML, "nodepoolSelector: {},", ""), denied: "spec.nodepoolSelector"},
+		"labels that miss a selector": {object: rewritten(appDaemonYAML, "Template: {metadata: {labels: {app: till}}", "Template: {metadata: {}"), denied: "must match spec.selector"},
+		"a pool twice":                {object: pool("name: east, replicas: 1}, {name: east, replicas: 1"), denied: "pools[1].name"},
+		"a pool without replicas":     {object: pool("name: east"), denied: "pools[0].replicas"},
+		"an unknown operator":         {object: pool("name: east, replicas: 1, nodeSelectorTerm: {matchExpressions: [{key: a, operator: Near}]}"), denied: "Near"},
+		"new tolerations":             {object: pool("name: east, replicas: 1, tolerations: [{key: a}]"), old: topologyYAML, denied: "pools[0].tolerations"},
+		"a new kind":                  {object: stateful("serviceName: a"), old: appSetYAML, denied: "cannot be changed"},
+		"a new selector":              {object: rewritten(appSetYAML, "app: till", "app: other"), old: appSetYAML, denied: "spec.selector"},
+		"a new service":               {object: stateful("serviceName: b"), old: stateful("serviceName: a"), denied: "spec.serviceName"},
+		"a default spelt out":         {object: stateful("podManagementPolicy: OrderedReady"), old: stateful("replicas: 1")},
+		"an unchanged invalid spec":   {object: withTweak("{replicas: -1}"), old: withTweak("{replicas: -1}")},
+		"an overrider no longer fits": {object: rewritten(appSetYAML, ", args: [a]", ""), old: appSetYAML, stored: []string{removeArgs}, warns: "will stay as it is"},
+	})
+}
+
+func TestOverriderValidation(t *testing.T) {
+	unfit := withEntry("patches: [{operation: remove, path: /spec/paused}]")
+	runPoolsCases(t, map[string]poolsCase{
+		"valid":                        {object: withEntry("items: [{replicas: 2}]"), stored: []string{appSetYAML}},
+		"another kind of subject":      {object: rewritten(overriderYAML, "kind: YurtAppSet", "kind: Deployment"), denied: "subject.kind"},
+		"a new subject":                {object: rewritten(overriderYAML, "name: till", "name: other"), old: overriderYAML, denied: "subject: Forbidden"},
+		"a second overrider":           {object: rewritten(overriderYAML, "local", "second"), stored: []string{overriderYAML}, denied: "already has the overrider local"},
+		"an empty pool name":           {object: rewritten(overriderYAML, "[north]", `[""]`), denied: "entries[0].pools[0]"},
+		"only an exclusion":            {object: rewritten(overriderYAML, "[north]", "[-north]"), warns: "selects nothing"},
+		"negative replicas":            {object: withEntry("items: [{replicas: -1}]"), denied: "entries[0].items[0].replicas"},
+		"an unknown operation":         {object: withEntry("patches: [{operation: move, path: /spec}]"), denied: "patches[0].operation"},
+		"a patch that cannot apply":    {object: unfit, stored: []string{appSetYAML}, denied: "entries[0].patches[0]"},
+		"the same, before its subject": {object: unfit},
+		"the same, unchanged":          {object: unfit, old: unfit, stored: []string{appSetYAML}},
+	})
+}
