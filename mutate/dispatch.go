@@ -40,8 +40,8 @@ func Table(r *registry.Registry) admission.Table {
 		{Group: "apps.openyurt.io", Kind: "NodePool", Versions: append(both, "v1beta2"), Operations: write,
 			Steps: steps{r.Pool.Required(defaultNodePool)}},
 		{Group: "apps.openyurt.io", Kind: "YurtAppSet", Versions: both, Operations: write,
-			Steps: steps{r.Pool.Required(defaultSubject)}},
+			Steps: steps{r.Pool.Required(defaultApp)}},
 		{Group: "apps.openyurt.io", Kind: "YurtAppDaemon", Versions: v1alpha1, Operations: write,
-			Steps: steps{r.Pool.Required(defaultSubject)}},
+			Steps: steps{r.Pool.Required(defaultApp)}},
 	})
 }

@@ -36,9 +36,9 @@ func Table(r *registry.Registry) admission.Table {
 		{Group: "apps.openyurt.io", Kind: "NodePool", Versions: append(both, "v1beta2"), Operations: append(write, admissionv1.Delete),
 			Steps: steps{r.Pool.Required(validateNodePool)}},
 		{Group: "apps.openyurt.io", Kind: "YurtAppSet", Versions: both, Operations: write,
-			Steps: steps{r.Pool.Required(validateSubject)}},
+			Steps: steps{r.Pool.Required(validateApp)}},
 		{Group: "apps.openyurt.io", Kind: "YurtAppDaemon", Versions: v1alpha1, Operations: write,
-			Steps: steps{r.Pool.Required(validateSubject)}},
+			Steps: steps{r.Pool.Required(validateApp)}},
 		{Group: "apps.openyurt.io", Kind: "YurtAppOverrider", Versions: v1alpha1, Operations: write,
 			Steps: steps{r.Pool.Required(validateOverrider)}},
 	})

@@ -31,19 +31,19 @@ func newCondition(name string, holds bool, reason, message string) *condition {
 	return &condition{Type: name, Status: conditionStatus(holds), Reason: reason, Message: message}
 }
 
-// conditions returns the subject's conditions by type, with the times at which they last flipped.
-func (p *pass) conditions(counts *workloadCounts) []*condition {
+// conditions returns the app's conditions by type, with the times at which they last flipped.
+func (s *appSync) conditions(counts *workloadCounts) []*condition {
 	var all []*condition
-	switch p.subject.Form {
+	switch s.app.Form {
 	case api.FormAppSet:
-		all = append(p.writeConditions(counts), p.poolFound(), p.appReady(counts))
+		all = append(s.writeConditions(counts), s.poolFound(), s.appReady(counts))
 	case api.FormTopology:
-		all = p.v1alpha1Conditions("Pool")
+		all = s.v1alpha1Conditions("Pool")
 	case api.FormDaemon:
-		all = p.v1alpha1Conditions("WorkLoad")
+		all = s.v1alpha1Conditions("WorkLoad")
 	}
 	for _, c := range all {
-		before := p.storedCondition(c.Type)
+		before := s.storedCondition(c.Type)
 		c.LastTransition = before.Get("lastTransitionTime").Str()
 		if c.LastTransition == "" || !before.Get("status").Is(string(c.Status)) {
 			c.LastTransition = time.Now().UTC().Format(time.RFC3339)
@@ -53,36 +53,36 @@ func (p *pass) conditions(counts *workloadCounts) []*condition {
 	return all
 }
 
-func (p *pass) storedCondition(name string) *jsondoc.Value {
-	stored := p.subject.Status.Value().Get("conditions")
+func (s *appSync) storedCondition(name string) *jsondoc.Value {
+	stored := s.app.Status.Value().Get("conditions")
 	if i := stored.IndexOf("type", name); i >= 0 {
 		return stored.Items()[i]
 	}
 	return nil
 }
 
-func (p *pass) poolFound() *condition {
-	if p.subject.Err != nil {
-		return newCondition("PoolFound", false, reasonInvalid, p.subject.Err.Error())
+func (s *appSync) poolFound() *condition {
+	if s.app.Err != nil {
+		return newCondition("PoolFound", false, reasonInvalid, s.app.Err.Error())
 	}
-	if len(p.pools) == 0 {
+	if len(s.pools) == 0 {
 		return newCondition("PoolFound", false, "NoFindPools", "no NodePool is named or selected")
 	}
-	return newCondition("PoolFound", true, "FindPools", fmt.Sprintf("NodePools named or selected: %d", len(p.pools)))
+	return newCondition("PoolFound", true, "FindPools", fmt.Sprintf("NodePools named or selected: %d", len(s.pools)))
 }
 
-func (p *pass) appReady(counts *workloadCounts) *condition {
+func (s *appSync) appReady(counts *workloadCounts) *condition {
 	switch {
 	case counts.Total == 0:
 		return newCondition("AppReady", false, "NoWorkloadFound", "")
-	case counts.Ready < max(counts.Total, len(p.pools)):
+	case counts.Ready < max(counts.Total, len(s.pools)):
 		return newCondition("AppReady", false, "NotAllWorkloadsReady", "")
 	}
 	return newCondition("AppReady", true, "AllWorkloadsReady", "")
 }
 
 // writeConditions has one condition for each kind of write that has ever been due.
-func (p *pass) writeConditions(counts *workloadCounts) []*condition {
+func (s *appSync) writeConditions(counts *workloadCounts) []*condition {
 	var all []*condition
 	for _, c := range []struct {
 		verb         verb
@@ -92,34 +92,34 @@ func (p *pass) writeConditions(counts *workloadCounts) []*condition {
 		{verbUpdate, "AppUpdated", "UpdateWorkloadError"},
 		{verbDelete, "AppDeleted", "DeleteWorkloadError"},
 	} {
-		if message := p.failureOf(c.verb); message != "" {
+		if message := s.failureOf(c.verb); message != "" {
 			all = append(all, newCondition(c.name, false, c.reason, message))
-		} else if p.memory.did[c.verb] || p.storedCondition(c.name) != nil || c.verb == verbCreate && counts.Total > 0 {
+		} else if s.state.did[c.verb] || s.storedCondition(c.name) != nil || c.verb == verbCreate && counts.Total > 0 {
 			all = append(all, newCondition(c.name, true, "", ""))
 		}
 	}
 	return all
 }
 
-func (p *pass) v1alpha1Conditions(prefix string) []*condition {
+func (s *appSync) v1alpha1Conditions(prefix string) []*condition {
 	outcome := func(name, failure string) *condition {
 		if failure != "" {
 			return newCondition(name, false, "Error", failure)
 		}
 		return newCondition(name, true, "", "")
 	}
-	all := []*condition{outcome(prefix+"Provisioned", p.failureOf(verbCreate, verbDelete)), outcome(prefix+"Updated", p.failureOf(verbUpdate))}
-	if len(p.failures) > 0 {
-		all = append(all, newCondition(prefix+"Failure", true, "Error", p.failures[0].message))
+	all := []*condition{outcome(prefix+"Provisioned", s.failureOf(verbCreate, verbDelete)), outcome(prefix+"Updated", s.failureOf(verbUpdate))}
+	if len(s.failures) > 0 {
+		all = append(all, newCondition(prefix+"Failure", true, "Error", s.failures[0].message))
 	}
 	return all
 }
 
 // failureOf sums up the failures of some kinds of write, or returns "".
-func (p *pass) failureOf(verbs ...verb) string {
+func (s *appSync) failureOf(verbs ...verb) string {
 	const maxListed = 3
 	var messages []string
-	for _, f := range p.failures {
+	for _, f := range s.failures {
 		if slices.Contains(verbs, f.verb) {
 			messages = append(messages, f.message)
 		}

@@ -13,39 +13,39 @@ import (
 	"github.com/graft/graft/internal/pool/render"
 )
 
-// Derive implements feature.Deriver: for a subject, the workload of each of its
-// pools as the loop would leave it. One that it would delete has a deletionTimestamp.
+// Derive implements feature.Deriver: for an app, the workload of each of its
+// pools as the controller would leave it. One that it would delete has a deletionTimestamp.
 func (f *Feature) Derive(_ context.Context, obj *jsondoc.Value) ([]jsondoc.Raw, error) {
 	if !api.AppSets.Holds(obj) && !api.AppDaemons.Holds(obj) {
 		return nil, nil
 	}
-	s := api.DecodeSubject(kube.GVKOf(obj).Kind, obj)
-	if s.Err != nil {
-		return nil, admission.Denyf("%v", s.Err)
+	app := api.DecodeApp(kube.GVKOf(obj).Kind, obj)
+	if app.Err != nil {
+		return nil, admission.Denyf("%v", app.Err)
 	}
-	live, _ := assign(f.workloads[s.WorkloadKind].candidates(s))
-	overrider := f.Overrider(s.Ref())
+	live, _ := assign(f.workloads[app.WorkloadKind].candidates(app))
+	overrider := f.Overrider(app.Ref())
 	var workloads []jsondoc.Raw
-	for _, pool := range render.Pools(s, f.NodePoolsFor(s)) {
+	for _, pool := range render.Pools(app, f.NodePoolsFor(app)) {
 		w := live[pool.Name]
-		if delete(live, pool.Name); f.Beside() && !overridable(w, overrider) {
+		if delete(live, pool.Name); f.OverridersOnly() && !overridable(w, overrider) {
 			continue
 		}
-		wanted, bad := f.plan(s, pool, overrider, w)
+		wanted, bad := f.plan(app, pool, overrider, w)
 		switch {
 		case bad != nil:
 			return nil, admission.Denyf("pool %s: %v", pool.Name, bad)
 		case w == nil:
 			workloads = append(workloads, wanted)
 		case wanted == nil:
-			workloads = append(workloads, identified(w.object, s.WorkloadKind, w).Raw())
+			workloads = append(workloads, identified(w.object, app.WorkloadKind, w).Raw())
 		default:
-			workloads = append(workloads, identified(wanted, s.WorkloadKind, w).Raw())
+			workloads = append(workloads, identified(wanted, app.WorkloadKind, w).Raw())
 		}
 	}
 	for _, pool := range slices.Sorted(maps.Keys(live)) {
-		if w := live[pool]; w.controlled && !f.Beside() {
-			gone := identified(jsondoc.Raw("{}"), s.WorkloadKind, w)
+		if w := live[pool]; w.controlled && !f.OverridersOnly() {
+			gone := identified(jsondoc.Raw("{}"), app.WorkloadKind, w)
 			gone.Set(jsondoc.Path{"metadata", "deletionTimestamp"}, jsondoc.String("1970-01-01T00:00:00Z"))
 			workloads = append(workloads, gone.Raw())
 		}

@@ -17,7 +17,7 @@ import (
 func (f *Feature) Explain(_ context.Context, obj *jsondoc.Value) ([]feature.Finding, error) {
 	switch kind := kube.GVKOf(obj).Kind; {
 	case api.AppSets.Holds(obj), api.AppDaemons.Holds(obj):
-		return f.explainSubject(api.DecodeSubject(kind, obj)), nil
+		return f.explainApp(api.DecodeApp(kind, obj)), nil
 	case api.Overriders.Holds(obj):
 		return f.explainOverrider(api.DecodeOverrider(obj)), nil
 	case api.NodePools.Holds(obj):
@@ -30,22 +30,22 @@ func (f *Feature) Explain(_ context.Context, obj *jsondoc.Value) ([]feature.Find
 
 func ruleName(kind, name string) string { return strings.ToLower(kind) + "/" + name }
 
-func unusable(s *api.Subject) feature.Finding {
-	return feature.Finding{Rule: ruleName(s.Kind, s.Name), Summary: "cannot be used, so its workloads stay as they are: " + s.Err.Error()}
+func unusable(app *api.App) feature.Finding {
+	return feature.Finding{Rule: ruleName(app.Kind, app.Name), Summary: "cannot be used, so its workloads stay as they are: " + app.Err.Error()}
 }
 
-// explainSubject has one finding for each pool that exists or that the subject mentions.
-func (f *Feature) explainSubject(s *api.Subject) []feature.Finding {
-	if s.Err != nil {
-		return []feature.Finding{unusable(s)}
+// explainApp has one finding for each pool that exists or that the app mentions.
+func (f *Feature) explainApp(app *api.App) []feature.Finding {
+	if app.Err != nil {
+		return []feature.Finding{unusable(app)}
 	}
-	live, _ := assign(f.workloads[s.WorkloadKind].candidates(s))
-	names := slices.Clone(s.Pools.Names)
-	for _, pool := range s.Topology {
+	live, _ := assign(f.workloads[app.WorkloadKind].candidates(app))
+	names := slices.Clone(app.Pools.Names)
+	for _, pool := range app.Topology {
 		names = append(names, pool.Name)
 	}
 	for _, pool := range f.pools.List() {
-		if s.Form != api.FormTopology {
+		if app.Form != api.FormTopology {
 			names = append(names, pool.Name)
 		}
 	}
@@ -57,12 +57,12 @@ func (f *Feature) explainSubject(s *api.Subject) []feature.Finding {
 	slices.Sort(names)
 	var findings []feature.Finding
 	for _, name := range slices.Compact(names) {
-		finding, _ := f.explainPlacement(s, name, f.Overrider(s.Ref()), live[name])
+		finding, _ := f.explainPlacement(app, name, f.Overrider(app.Ref()), live[name])
 		finding.Rule = ruleName(api.KindNodePool, name)
 		findings = append(findings, finding)
 	}
 	if len(findings) == 0 {
-		return []feature.Finding{{Rule: ruleName(s.Kind, s.Name), Summary: "runs nowhere: there are no pools"}}
+		return []feature.Finding{{Rule: ruleName(app.Kind, app.Name), Summary: "runs nowhere: there are no pools"}}
 	}
 	return findings
 }
@@ -72,17 +72,17 @@ func (f *Feature) explainOverrider(o *api.Overrider) []feature.Finding {
 	if problem := f.problemWith(o); problem != "" {
 		return []feature.Finding{{Rule: rule, Summary: "has no effect: " + problem}}
 	}
-	s, ok := f.subjects[o.Subject.Kind].Get(o.Subject.Key())
+	app, ok := f.apps[o.Subject.Kind].Get(o.Subject.Key())
 	if !ok {
 		return []feature.Finding{{Rule: rule, Summary: "has no effect yet: its subject does not exist"}}
 	}
-	if s.Err != nil {
-		return []feature.Finding{unusable(s)}
+	if app.Err != nil {
+		return []feature.Finding{unusable(app)}
 	}
-	live, _ := assign(f.workloads[s.WorkloadKind].candidates(s))
+	live, _ := assign(f.workloads[app.WorkloadKind].candidates(app))
 	findings := []feature.Finding{{Rule: rule, Applies: true, Summary: "is its subject"}}
-	for _, pool := range render.Pools(s, f.NodePoolsFor(s)) {
-		finding, _ := f.explainPlacement(s, pool.Name, o, live[pool.Name])
+	for _, pool := range render.Pools(app, f.NodePoolsFor(app)) {
+		finding, _ := f.explainPlacement(app, pool.Name, o, live[pool.Name])
 		finding.Rule = ruleName(api.KindNodePool, pool.Name)
 		selects := func(e api.Entry) bool { selected, _ := e.Selects(pool.Name); return selected }
 		if !slices.ContainsFunc(o.Entries, selects) {
@@ -93,26 +93,26 @@ func (f *Feature) explainOverrider(o *api.Overrider) []feature.Finding {
 	return findings
 }
 
-// explainPool has one finding for each subject in the cluster.
+// explainPool has one finding for each app in the cluster.
 func (f *Feature) explainPool(pool *api.NodePool) []feature.Finding {
 	var findings []feature.Finding
-	for _, s := range f.allSubjects() {
+	for _, app := range f.allApps() {
 		var finding feature.Finding
-		if s.Err != nil {
-			finding = unusable(s)
+		if app.Err != nil {
+			finding = unusable(app)
 		} else {
-			live, _ := assign(f.workloads[s.WorkloadKind].candidates(s))
-			finding, _ = f.explainPlacement(s, pool.Name, f.Overrider(s.Ref()), live[pool.Name])
+			live, _ := assign(f.workloads[app.WorkloadKind].candidates(app))
+			finding, _ = f.explainPlacement(app, pool.Name, f.Overrider(app.Ref()), live[pool.Name])
 		}
-		finding.Rule, finding.Summary = ruleName(s.Kind, s.Name), fmt.Sprintf("in namespace %s, %s", s.Namespace, finding.Summary)
+		finding.Rule, finding.Summary = ruleName(app.Kind, app.Name), fmt.Sprintf("in namespace %s, %s", app.Namespace, finding.Summary)
 		findings = append(findings, finding)
 	}
 	return findings
 }
 
-func (f *Feature) allSubjects() []*api.Subject {
-	all := append(f.subjects[api.KindAppSet].List(), f.subjects[api.KindAppDaemon].List()...)
-	slices.SortFunc(all, func(a, b *api.Subject) int { return strings.Compare(a.Ref().String(), b.Ref().String()) })
+func (f *Feature) allApps() []*api.App {
+	all := append(f.apps[api.KindAppSet].List(), f.apps[api.KindAppDaemon].List()...)
+	slices.SortFunc(all, func(a, b *api.App) int { return strings.Compare(a.Ref().String(), b.Ref().String()) })
 	return all
 }
 
@@ -120,18 +120,18 @@ func (f *Feature) explainWorkload(kind string, w *workload) []feature.Finding {
 	if w.pool == "" {
 		return nil
 	}
-	for _, s := range f.allSubjects() {
-		if s.Err != nil && w.ownedBy(s) {
-			return []feature.Finding{unusable(s)}
+	for _, app := range f.allApps() {
+		if app.Err != nil && w.ownedBy(app) {
+			return []feature.Finding{unusable(app)}
 		}
-		if s.WorkloadKind == kind && (w.ownedBy(s) || !f.Beside() && w.adoptableIn(s)) {
-			finding, fate := f.explainPlacement(s, w.pool, f.Overrider(s.Ref()), w)
-			finding.Effect = fate
-			finding.Rule, finding.Summary = ruleName(s.Kind, s.Name), fmt.Sprintf("pool %s %s", w.pool, finding.Summary)
+		if app.WorkloadKind == kind && (w.ownedBy(app) || !f.OverridersOnly() && w.adoptableIn(app)) {
+			finding, effect := f.explainPlacement(app, w.pool, f.Overrider(app.Ref()), w)
+			finding.Effect = effect
+			finding.Rule, finding.Summary = ruleName(app.Kind, app.Name), fmt.Sprintf("pool %s %s", w.pool, finding.Summary)
 			return []feature.Finding{finding}
 		}
 	}
-	if w.owner.IsSubject() {
+	if w.owner.IsApp() {
 		return []feature.Finding{{Rule: ruleName(w.owner.Kind, w.owner.Name), Summary: "is named as its owner, but does not exist"}}
 	}
 	return []feature.Finding{{Rule: ruleName(api.KindNodePool, w.pool), Summary: "is named by its labels, but no YurtAppSet or YurtAppDaemon owns it or would adopt it"}}

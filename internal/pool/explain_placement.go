@@ -12,19 +12,19 @@ import (
 	"github.com/graft/graft/internal/pool/render"
 )
 
-// explainPlacement says whether a subject runs in one pool, what shapes its
+// explainPlacement says whether an app runs in one pool, what shapes its
 // workload there, and what would happen to the live one, w, if there is one.
-func (f *Feature) explainPlacement(s *api.Subject, name string, o *api.Overrider, w *workload) (feature.Finding, feature.Effect) {
-	pool, chosen, why := f.choose(s, name)
+func (f *Feature) explainPlacement(app *api.App, name string, o *api.Overrider, w *workload) (feature.Finding, feature.Effect) {
+	pool, chosen, why := f.choose(app, name)
 	if !chosen {
 		finding := feature.Finding{Summary: "is not chosen: " + why}
 		if w != nil && w.controlled {
-			finding.Details = []string{ruleName(s.WorkloadKind, w.Name) + " would be deleted"}
+			finding.Details = []string{ruleName(app.WorkloadKind, w.Name) + " would be deleted"}
 			return finding, feature.Deleted
 		}
 		return finding, feature.Kept
 	}
-	rendered, bad := render.Render(s, pool, o)
+	rendered, bad := render.Render(app, pool, o)
 	if bad != nil {
 		return feature.Finding{Applies: true, Summary: "is chosen, but its workload cannot be rendered and stays as it is", Details: []string{why, bad.Error()}}, feature.Kept
 	}
@@ -32,25 +32,25 @@ func (f *Feature) explainPlacement(s *api.Subject, name string, o *api.Overrider
 	if w != nil {
 		workloadName = w.Name
 	}
-	change, fate := f.describeChange(s, pool, o, w)
+	change, effect := f.describeChange(app, pool, o, w)
 	return feature.Finding{
 		Applies: true,
-		Summary: fmt.Sprintf("runs %s: %s", ruleName(s.WorkloadKind, workloadName), why),
-		Details: slices.Concat(describeSteps(rendered, o), describeSkipped(s, pool, o), change),
-	}, fate
+		Summary: fmt.Sprintf("runs %s: %s", ruleName(app.WorkloadKind, workloadName), why),
+		Details: slices.Concat(describeSteps(rendered, o), describeSkipped(app, pool, o), change),
+	}, effect
 }
 
-func (f *Feature) choose(s *api.Subject, name string) (pool render.Pool, chosen bool, why string) {
-	pool, exists := f.cachedPool(s, name)
+func (f *Feature) choose(app *api.App, name string) (pool render.Pool, chosen bool, why string) {
+	pool, exists := f.cachedPool(app, name)
 	switch {
-	case s.Form == api.FormTopology && exists:
+	case app.Form == api.FormTopology && exists:
 		return pool, true, "spec.topology lists it"
-	case s.Form == api.FormTopology:
+	case app.Form == api.FormTopology:
 		return pool, false, "spec.topology does not list it"
 	case !exists:
 		return pool, false, "there is no such NodePool"
 	}
-	pick := render.Picks(&s.Pools, pool)
+	pick := render.Picks(&app.Pools, pool)
 	return pool, pick.OK, pick.String()
 }
 
@@ -72,7 +72,7 @@ func describeSteps(rendered *render.Workload, o *api.Overrider) []string {
 
 // describeSkipped says why the other tweaks and entries do not apply. With one
 // for each of hundreds of pools, it counts all but the first few.
-func describeSkipped(s *api.Subject, pool render.Pool, o *api.Overrider) []string {
+func describeSkipped(app *api.App, pool render.Pool, o *api.Overrider) []string {
 	const maxListed = 10
 	var lines []string
 	skipped := 0
@@ -81,8 +81,8 @@ func describeSkipped(s *api.Subject, pool render.Pool, o *api.Overrider) []strin
 			lines = append(lines, line())
 		}
 	}
-	for i := range s.Tweaks {
-		if pick := render.Picks(&s.Tweaks[i].PoolChoice, pool); !pick.OK {
+	for i := range app.Tweaks {
+		if pick := render.Picks(&app.Tweaks[i].PoolChoice, pool); !pick.OK {
 			skip(func() string { return fmt.Sprintf("%s does not apply: %s", api.TweakPath(i), pick) })
 		}
 	}
@@ -99,16 +99,16 @@ func describeSkipped(s *api.Subject, pool render.Pool, o *api.Overrider) []strin
 	return lines
 }
 
-// describeChange runs the loop's own plan for a live workload, and says where it differs.
-func (f *Feature) describeChange(s *api.Subject, pool render.Pool, o *api.Overrider, w *workload) ([]string, feature.Effect) {
+// describeChange runs the controller's own plan for a live workload, and says where it differs.
+func (f *Feature) describeChange(app *api.App, pool render.Pool, o *api.Overrider, w *workload) ([]string, feature.Effect) {
 	if w == nil || w.UID == "" {
 		return nil, feature.Kept // it is yet to be created
 	}
 	live := w.object.Value()
-	if f.Beside() && !overridable(w, o) {
+	if f.OverridersOnly() && !overridable(w, o) {
 		return []string{"it has no overrider, so Graft leaves it to OpenYurt"}, feature.Kept
 	}
-	wanted, bad := f.plan(s, pool, o, w)
+	wanted, bad := f.plan(app, pool, o, w)
 	switch {
 	case bad != nil:
 		return []string{bad.Error()}, feature.Kept

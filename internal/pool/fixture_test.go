@@ -45,13 +45,13 @@ func parse(text string) *jsondoc.Value {
 func holding(t *testing.T, client *kube.Client, objects ...string) *Feature {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	scope := kube.NewCache(nil, log).NewStoreGroup()
-	f := New(feature.Env{Stores: scope, Log: log, Client: client})
-	if err := scope.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
+	stores := kube.NewCache(nil, log).NewStoreGroup()
+	f := New(feature.Env{Stores: stores, Log: log, Client: client})
+	if err := stores.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	for _, object := range objects {
-		scope.Put(parse(object))
+		stores.Put(parse(object))
 	}
 	return f
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/graft/graft/internal/pool/render"
 )
 
-// CurrentSubject returns a subject as it is now, or nil if there is none.
-func (f *Feature) CurrentSubject(ctx context.Context, ref api.Ref) (*api.Subject, error) {
+// CurrentApp returns an app as it is now, or nil if there is none.
+func (f *Feature) CurrentApp(ctx context.Context, ref api.Ref) (*api.App, error) {
 	if f.env.Client == nil {
-		cached, _ := f.subjects[ref.Kind].Get(ref.Key())
+		cached, _ := f.apps[ref.Kind].Get(ref.Key())
 		return cached, nil
 	}
 	obj, err := f.env.Client.Get(ctx, ref.Resource().At(ref.Key()))
@@ -28,22 +28,22 @@ func (f *Feature) CurrentSubject(ctx context.Context, ref api.Ref) (*api.Subject
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", ref, err)
 	}
-	return api.DecodeSubject(ref.Kind, obj), nil
+	return api.DecodeApp(ref.Kind, obj), nil
 }
 
-// CurrentOverriders returns the overriders that name a subject now.
-func (f *Feature) CurrentOverriders(ctx context.Context, subject api.Ref) ([]*api.Overrider, error) {
+// CurrentOverriders returns the overriders that name an app now.
+func (f *Feature) CurrentOverriders(ctx context.Context, app api.Ref) ([]*api.Overrider, error) {
 	if f.env.Client == nil {
-		return f.overridersOf.Get(subject.String()), nil
+		return f.overridersOf.Get(app.String()), nil
 	}
 	var found []*api.Overrider
-	_, err := f.env.Client.List(ctx, kube.Query{Resource: api.Overriders, Namespace: subject.Namespace}, func(obj *jsondoc.Value) {
-		if obj.Get("subject", "kind").Is(subject.Kind) && obj.Get("subject", "name").Is(subject.Name) {
+	_, err := f.env.Client.List(ctx, kube.Query{Resource: api.Overriders, Namespace: app.Namespace}, func(obj *jsondoc.Value) {
+		if obj.Get("subject", "kind").Is(app.Kind) && obj.Get("subject", "name").Is(app.Name) {
 			found = append(found, api.DecodeOverrider(obj))
 		}
 	})
 	if err != nil && !kube.IsNotServed(err) {
-		return nil, fmt.Errorf("list the overriders of %s: %w", subject, err)
+		return nil, fmt.Errorf("list the overriders of %s: %w", app, err)
 	}
 	return found, nil
 }
@@ -64,10 +64,10 @@ func (f *Feature) currentPool(ctx context.Context, name string) (*api.NodePool, 
 	return api.DecodeNodePool(obj), nil
 }
 
-// FindPool returns one of a subject's pools by name, and whether it exists. It
+// FindPool returns one of an app's pools by name, and whether it exists. It
 // asks the API server only about a NodePool that the cache lacks.
-func (f *Feature) FindPool(ctx context.Context, s *api.Subject, name string) (render.Pool, bool, error) {
-	if pool, ok := f.cachedPool(s, name); ok || s.Form == api.FormTopology || name == "" {
+func (f *Feature) FindPool(ctx context.Context, app *api.App, name string) (render.Pool, bool, error) {
+	if pool, ok := f.cachedPool(app, name); ok || app.Form == api.FormTopology || name == "" {
 		return pool, ok, nil
 	}
 	nodePool, err := f.currentPool(ctx, name)
@@ -77,13 +77,13 @@ func (f *Feature) FindPool(ctx context.Context, s *api.Subject, name string) (re
 	return render.PoolOf(nodePool), true, nil
 }
 
-func (f *Feature) cachedPool(s *api.Subject, name string) (render.Pool, bool) {
-	for i, pool := range s.Topology {
+func (f *Feature) cachedPool(app *api.App, name string) (render.Pool, bool) {
+	for i, pool := range app.Topology {
 		if pool.Name == name {
 			return render.Pool{Name: name, Topology: pool, Index: i}, true
 		}
 	}
-	if nodePool, ok := f.pools.Get(kube.Key{Name: name}); ok && s.Form != api.FormTopology {
+	if nodePool, ok := f.pools.Get(kube.Key{Name: name}); ok && app.Form != api.FormTopology {
 		return render.PoolOf(nodePool), true
 	}
 	return render.Pool{}, false

@@ -15,8 +15,8 @@ import (
 	"github.com/graft/graft/internal/pool/api"
 )
 
-// subjectStatus is the status of every form of subject; each fills in its own part.
-type subjectStatus struct {
+// appStatus is the status of every form of app; each fills in its own part.
+type appStatus struct {
 	ObservedGeneration int64        `json:"observedGeneration"`
 	CurrentRevision    string       `json:"currentRevision"`
 	CollisionCount     int          `json:"collisionCount"`
@@ -50,75 +50,75 @@ type workloadSummary struct {
 }
 
 // report publishes what the pass found, in the metrics and, if it changed, the status.
-func (p *pass) report(ctx context.Context) error {
-	maps.DeleteFunc(p.live, func(_ string, w *workload) bool { return !w.controlled || w.Deleting })
-	ref, counts := p.subject.Ref(), p.countWorkloads()
-	failed := len(p.failures)
-	if p.subject.Err != nil {
+func (s *appSync) report(ctx context.Context) error {
+	maps.DeleteFunc(s.live, func(_ string, w *workload) bool { return !w.controlled || w.Deleting })
+	ref, counts := s.app.Ref(), s.countWorkloads()
+	failed := len(s.failures)
+	if s.app.Err != nil {
 		failed = max(counts.Total, 1)
 	}
-	p.metrics.set(ref, "failed", failed)
-	if p.beside {
+	s.metrics.set(ref, "failed", failed)
+	if s.overridersOnly {
 		return nil // the status is OpenYurt's
 	}
-	p.metrics.set(ref, "wanted", len(p.pools))
-	p.metrics.set(ref, "ready", counts.Ready)
-	p.metrics.set(ref, "updated", counts.Updated)
+	s.metrics.set(ref, "wanted", len(s.pools))
+	s.metrics.set(ref, "ready", counts.Ready)
+	s.metrics.set(ref, "updated", counts.Updated)
 
-	status := jsondoc.Encode(p.status(counts))
-	if jsondoc.Equal(status.Value(), p.subject.Status.Value()) {
+	status := jsondoc.Encode(s.status(counts))
+	if jsondoc.Equal(status.Value(), s.app.Status.Value()) {
 		return nil
 	}
-	patch := jsondoc.Encode([]operation{{"replace", "/metadata/uid", jsondoc.String(p.subject.UID)}, {"add", "/status", status}})
-	stored, err := p.env.Client.Patch(ctx, ref.Resource().At(ref.Key()).Subresource("status"), types.JSONPatchType, patch)
+	patch := jsondoc.Encode([]operation{{"replace", "/metadata/uid", jsondoc.String(s.app.UID)}, {"add", "/status", status}})
+	stored, err := s.env.Client.Patch(ctx, ref.Resource().At(ref.Key()).Subresource("status"), types.JSONPatchType, patch)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
 	if err != nil {
 		return fmt.Errorf("write the status: %w", err)
 	}
-	awaitOwnWrite(ctx, p.subjects[ref.Kind], kube.ResourceVersionOf(stored))
+	awaitOwnWrite(ctx, s.apps[ref.Kind], kube.ResourceVersionOf(stored))
 	return nil
 }
 
-func (p *pass) countWorkloads() *workloadCounts {
-	counts := &workloadCounts{Total: len(p.live)}
-	for pool, w := range p.live {
+func (s *appSync) countWorkloads() *workloadCounts {
+	counts := &workloadCounts{Total: len(s.live)}
+	for pool, w := range s.live {
 		if w.allReady() {
 			counts.Ready++
 		}
-		if w.allUpdated() && !p.unsettled[pool] && p.subject.Err == nil {
+		if w.allUpdated() && !s.unsettled[pool] && s.app.Err == nil {
 			counts.Updated++
 		}
 	}
 	return counts
 }
 
-func (p *pass) status(counts *workloadCounts) *subjectStatus {
-	s := p.subject
-	status := &subjectStatus{ObservedGeneration: s.Generation, CurrentRevision: s.Revision, Conditions: p.conditions(counts)}
-	if s.Kind == api.KindAppSet {
+func (s *appSync) status(counts *workloadCounts) *appStatus {
+	app := s.app
+	status := &appStatus{ObservedGeneration: app.Generation, CurrentRevision: app.Revision, Conditions: s.conditions(counts)}
+	if app.Kind == api.KindAppSet {
 		// kubectl shows v1beta1's columns whichever form a YurtAppSet has.
 		status.workloadCounts = counts
 	}
-	if s.Form == api.FormAppSet {
+	if app.Form == api.FormAppSet {
 		return status
 	}
-	status.TemplateType = s.WorkloadKind
-	if p.overrider != nil {
-		status.OverriderRef = p.overrider.Name
+	status.TemplateType = app.WorkloadKind
+	if s.overrider != nil {
+		status.OverriderRef = s.overrider.Name
 	}
 	sums := &replicaCounts{PoolReplicas: map[string]int64{}}
-	for pool, w := range p.live {
+	for pool, w := range s.live {
 		status.Summary = append(status.Summary, &workloadSummary{w.Name, w.wanted, w.ready, w.available})
 		sums.Replicas, sums.ReadyReplicas, sums.PoolReplicas[pool] = sums.Replicas+w.wanted, sums.ReadyReplicas+w.ready, w.wanted
 	}
 	slices.SortFunc(status.Summary, func(a, b *workloadSummary) int { return strings.Compare(a.Name, b.Name) })
-	if s.Form == api.FormTopology {
+	if app.Form == api.FormTopology {
 		status.replicaCounts = sums
 		return status
 	}
-	for _, pool := range p.pools {
+	for _, pool := range s.pools {
 		status.NodePools = append(status.NodePools, pool.Name)
 	}
 	return status

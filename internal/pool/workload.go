@@ -20,7 +20,7 @@ type workload struct {
 	api.Meta
 	pool       string
 	controlled bool
-	owner      api.Ref // empty unless the controller is a subject
+	owner      api.Ref // empty unless the controller is an app
 	ownerUID   types.UID
 
 	object  jsondoc.Raw // what a merge reads and writes
@@ -42,7 +42,7 @@ func decodeWorkload(obj *jsondoc.Value) *workload {
 	w := &workload{Meta: api.MetaOf(obj), pool: PoolNameOf(obj), progress: progressOf(obj)}
 	controller := kube.ControllerOf(obj)
 	w.controlled = controller != nil
-	if owner, ok := api.SubjectOf(controller, w.Namespace); ok {
+	if owner, ok := api.AppOf(controller, w.Namespace); ok {
 		w.owner, w.ownerUID = owner, types.UID(controller.Get("uid").Str())
 	}
 	kept := jsondoc.Edit(jsondoc.Raw("{}").Value())
@@ -89,20 +89,20 @@ func (p progress) allUpdated() bool {
 }
 
 // ownedBy reports whether s is the workload's controller. Objects in files may have no UIDs.
-func (w *workload) ownedBy(s *api.Subject) bool {
-	return w.owner == s.Ref() && (w.ownerUID == s.UID || s.UID == "" || w.ownerUID == "")
+func (w *workload) ownedBy(app *api.App) bool {
+	return w.owner == app.Ref() && (w.ownerUID == app.UID || app.UID == "" || w.ownerUID == "")
 }
 
 // adoptableBy reports whether the workload has no controller and is labelled like one of s's.
-func (w *workload) adoptableBy(s *api.Subject) bool {
+func (w *workload) adoptableBy(app *api.App) bool {
 	if w.controlled || w.Deleting || w.pool == "" {
 		return false
 	}
 	has := labels.Set(w.object.Value().Get("metadata", "labels").StringMap())
-	if s.Form == api.FormAppSet {
-		return has[api.AppSetLabel] == s.LabelValue()
+	if app.Form == api.FormAppSet {
+		return has[api.AppSetLabel] == app.LabelValue()
 	}
-	selector, err := metav1.LabelSelectorAsSelector(s.Selector)
+	selector, err := metav1.LabelSelectorAsSelector(app.Selector)
 	return err == nil && selector.Matches(has)
 }
 
@@ -113,11 +113,11 @@ type workloadStore struct {
 	byOwner  *kube.Index[*workload]
 }
 
-func newWorkloadStore(scope *kube.StoreGroup, resource kube.Resource) *workloadStore {
-	store := kube.NewStore(scope, kube.Query{Resource: resource, LabelSelector: api.PoolLabel},
+func newWorkloadStore(stores *kube.StoreGroup, resource kube.Resource) *workloadStore {
+	store := kube.NewStore(stores, kube.Query{Resource: resource, LabelSelector: api.PoolLabel},
 		func(_ kube.Key, obj *jsondoc.Value) (*workload, bool) {
 			w := decodeWorkload(obj)
-			return w, !w.controlled || w.owner.IsSubject()
+			return w, !w.controlled || w.owner.IsApp()
 		})
 	return &workloadStore{store, resource, store.Index(func(w *workload) string {
 		if !w.controlled {
@@ -127,10 +127,10 @@ func newWorkloadStore(scope *kube.StoreGroup, resource kube.Resource) *workloadS
 	})}
 }
 
-// candidates returns the workloads that a subject owns or could adopt.
-func (ws *workloadStore) candidates(s *api.Subject) []*workload {
-	all := append(ws.byOwner.Get(s.Ref().String()), ws.byOwner.Get(s.Namespace)...)
-	return slices.DeleteFunc(all, func(w *workload) bool { return !w.ownedBy(s) && !w.adoptableBy(s) })
+// candidates returns the workloads that an app owns or could adopt.
+func (ws *workloadStore) candidates(app *api.App) []*workload {
+	all := append(ws.byOwner.Get(app.Ref().String()), ws.byOwner.Get(app.Namespace)...)
+	return slices.DeleteFunc(all, func(w *workload) bool { return !w.ownedBy(app) && !w.adoptableBy(app) })
 }
 
 // assign gives each pool its one workload: an owned one before an orphan, and

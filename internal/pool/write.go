@@ -15,76 +15,76 @@ import (
 )
 
 // confirm goes before every write. The first time it asks the API server whether
-// the subject and its overrider are still what the cache says, since their watches
+// the app and its overrider are still what the cache says, since their watches
 // are in no order with each other; after that, whether the cache has moved on.
-func (p *pass) confirm(ctx context.Context) error {
-	ref := p.subject.Ref()
-	s, _ := p.subjects[ref.Kind].Get(ref.Key())
-	overrider := p.Overrider(ref)
-	if !p.confirmed {
+func (s *appSync) confirm(ctx context.Context) error {
+	ref := s.app.Ref()
+	app, _ := s.apps[ref.Kind].Get(ref.Key())
+	overrider := s.Overrider(ref)
+	if !s.confirmed {
 		var err error
-		if s, err = p.CurrentSubject(ctx, ref); err != nil {
+		if app, err = s.CurrentApp(ctx, ref); err != nil {
 			return err
 		}
-		overriders, err := p.CurrentOverriders(ctx, ref)
+		overriders, err := s.CurrentOverriders(ctx, ref)
 		if err != nil {
 			return err
 		}
-		overrider, p.confirmed = oldest(overriders), true
+		overrider, s.confirmed = oldest(overriders), true
 	}
-	if s == nil || s.Deleting || s.UID != p.subject.UID || s.Generation != p.subject.Generation || versionOf(overrider) != versionOf(p.overrider) {
+	if app == nil || app.Deleting || app.UID != s.app.UID || app.Generation != s.app.Generation || versionOf(overrider) != versionOf(s.overrider) {
 		return errStale
 	}
 	return nil
 }
 
 // findStrays goes before any create. It asks the API server for workloads of the
-// subject's that the cache lacks, because it lags or someone took their label off.
+// app's that the cache lacks, because it lags or someone took their label off.
 // A name alone is no guard against a second workload, as one that was taken over has a random name.
-func (p *pass) findStrays(ctx context.Context) error {
-	candidates := p.store.candidates(p.subject)
+func (s *appSync) findStrays(ctx context.Context) error {
+	candidates := s.store.candidates(s.app)
 	known := map[types.UID]bool{}
 	for _, w := range candidates {
 		known[w.UID] = true
 	}
 	var strays []kube.Key
-	query := kube.Query{Resource: p.store.resource, Namespace: p.subject.Namespace, MetadataOnly: true}
-	if _, err := p.env.Client.List(ctx, query, func(obj *jsondoc.Value) {
-		if w := decodeWorkload(obj); !known[w.UID] && (w.ownedBy(p.subject) || w.adoptableBy(p.subject)) {
+	query := kube.Query{Resource: s.store.resource, Namespace: s.app.Namespace, MetadataOnly: true}
+	if _, err := s.env.Client.List(ctx, query, func(obj *jsondoc.Value) {
+		if w := decodeWorkload(obj); !known[w.UID] && (w.ownedBy(s.app) || w.adoptableBy(s.app)) {
 			strays = append(strays, w.Key())
 		}
 	}); err != nil {
-		return fmt.Errorf("list %s: %w", p.store.resource, err)
+		return fmt.Errorf("list %s: %w", s.store.resource, err)
 	}
 	for _, key := range strays {
-		obj, err := p.env.Client.Get(ctx, p.store.resource.At(key))
+		obj, err := s.env.Client.Get(ctx, s.store.resource.At(key))
 		if err != nil {
-			return fmt.Errorf("read %s %s: %w", p.store.resource.Kind, key, err)
+			return fmt.Errorf("read %s %s: %w", s.store.resource.Kind, key, err)
 		}
-		if w := decodeWorkload(obj); w.pool != "" && (w.ownedBy(p.subject) || w.adoptableBy(p.subject)) {
+		if w := decodeWorkload(obj); w.pool != "" && (w.ownedBy(s.app) || w.adoptableBy(s.app)) {
 			candidates = append(candidates, w)
 		}
 	}
-	p.live, p.spare = assign(candidates)
+	s.live, s.spare = assign(candidates)
 	return nil
 }
 
 // write creates or updates a pool's workload, and keeps the answer.
-func (p *pass) write(ctx context.Context, pool string, wanted jsondoc.Raw) error {
+func (s *appSync) write(ctx context.Context, pool string, wanted jsondoc.Raw) error {
 	var stored *jsondoc.Value
 	var err error
 	action := verbUpdate
-	if w := p.live[pool]; w == nil {
+	if w := s.live[pool]; w == nil {
 		action = verbCreate
-		stored, err = p.env.Client.Create(ctx, p.store.resource.In(p.subject.Namespace), wanted)
+		stored, err = s.env.Client.Create(ctx, s.store.resource.In(s.app.Namespace), wanted)
 	} else {
-		stored, err = p.env.Client.Patch(ctx, p.store.resource.At(w.Key()), types.JSONPatchType, replacement(w, wanted.Value()))
+		stored, err = s.env.Client.Patch(ctx, s.store.resource.At(w.Key()), types.JSONPatchType, replacement(w, wanted.Value()))
 	}
-	if p.count(action, err); err != nil {
+	if s.count(action, err); err != nil {
 		return err
 	}
-	p.live[pool], p.lastWrite = decodeWorkload(stored), kube.ResourceVersionOf(stored)
-	if p.beside && !merge.SameRecord(stored, wanted.Value()) {
+	s.live[pool], s.lastWrite = decodeWorkload(stored), kube.ResourceVersionOf(stored)
+	if s.overridersOnly && !merge.SameRecord(stored, wanted.Value()) {
 		return errStale // the write passed through a replica whose cache is older, and was undone
 	}
 	return nil
@@ -109,57 +109,57 @@ func replacement(w *workload, wanted *jsondoc.Value) []byte {
 }
 
 // removeUnwanted deletes a workload once the API server itself says that its pool is gone or not selected.
-func (p *pass) removeUnwanted(ctx context.Context, w *workload) error {
+func (s *appSync) removeUnwanted(ctx context.Context, w *workload) error {
 	if !w.controlled || w.Deleting || w.pool == "" {
 		return nil
 	}
-	if p.subject.Form != api.FormTopology {
-		pool, err := p.currentPool(ctx, w.pool)
+	if s.app.Form != api.FormTopology {
+		pool, err := s.currentPool(ctx, w.pool)
 		if kube.IsNotServed(err) {
-			p.failures = append(p.failures, *p.fail(verbDelete, reasonWriteFailed, w.pool, err))
-			p.queue.AddAfter(p.subject.Ref(), lastRetry)
+			s.failures = append(s.failures, *s.fail(verbDelete, reasonWriteFailed, w.pool, err))
+			s.queue.AddAfter(s.app.Ref(), lastRetry)
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		if pool != nil && render.Picks(&p.subject.Pools, render.PoolOf(pool)).OK {
+		if pool != nil && render.Picks(&s.app.Pools, render.PoolOf(pool)).OK {
 			return errStale
 		}
 	}
-	return p.remove(ctx, w)
+	return s.remove(ctx, w)
 }
 
-func (p *pass) remove(ctx context.Context, w *workload) error {
+func (s *appSync) remove(ctx context.Context, w *workload) error {
 	if w.Deleting {
 		return nil
 	}
-	if err := p.confirm(ctx); err != nil {
+	if err := s.confirm(ctx); err != nil {
 		return err
 	}
 	// The version guards against the workload having been released since we saw it.
-	err := p.env.Client.Delete(ctx, p.store.resource.At(w.Key()), w.Exactly())
-	switch p.count(verbDelete, err); {
+	err := s.env.Client.Delete(ctx, s.store.resource.At(w.Key()), w.Exactly())
+	switch s.count(verbDelete, err); {
 	case err == nil:
-		p.env.Log.Info("deleted a pool's workload", "subject", p.subject.Ref().String(), "pool", w.pool, "name", w.Name)
+		s.env.Log.Info("deleted a pool's workload", "subject", s.app.Ref().String(), "pool", w.pool, "name", w.Name)
 		ctx, cancel := context.WithTimeout(ctx, gatherEvents)
 		defer cancel()
-		_ = p.store.Until(ctx, func() bool { now, ok := p.store.Get(w.Key()); return !ok || now.Deleting })
+		_ = s.store.Until(ctx, func() bool { now, ok := s.store.Get(w.Key()); return !ok || now.Deleting })
 	case apierrors.IsConflict(err):
-		p.queue.AddAfter(p.subject.Ref(), gatherEvents)
+		s.queue.AddAfter(s.app.Ref(), gatherEvents)
 	case isRefusal(err):
-		p.failures = append(p.failures, *p.fail(verbDelete, reasonWriteFailed, w.pool, err))
-		p.queue.AddAfter(p.subject.Ref(), lastRetry)
+		s.failures = append(s.failures, *s.fail(verbDelete, reasonWriteFailed, w.pool, err))
+		s.queue.AddAfter(s.app.Ref(), lastRetry)
 	default:
 		return err
 	}
 	return nil
 }
 
-func (p *pass) count(action verb, err error) {
+func (s *appSync) count(action verb, err error) {
 	result := "failure"
 	if err == nil {
-		result, p.memory.did[action] = "success", true
+		result, s.state.did[action] = "success", true
 	}
-	p.metrics.writes.WithLabelValues(string(action), result).Inc()
+	s.metrics.writes.WithLabelValues(string(action), result).Inc()
 }

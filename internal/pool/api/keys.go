@@ -76,18 +76,18 @@ func OldestFirst(a, b Meta) int {
 	return strings.Compare(a.Created+a.Name, b.Created+b.Name)
 }
 
-// A Ref names a subject.
+// A Ref names an app.
 type Ref struct{ Kind, Namespace, Name string }
 
 func (r Ref) String() string { return r.Kind + " " + r.Namespace + "/" + r.Name }
 
-// IsSubject reports whether the kind is one that an overrider can apply to.
-func (r Ref) IsSubject() bool { return r.Kind == KindAppSet || r.Kind == KindAppDaemon }
+// IsApp reports whether the kind is one that an overrider can apply to.
+func (r Ref) IsApp() bool { return r.Kind == KindAppSet || r.Kind == KindAppDaemon }
 
-// Key returns the subject's namespace and name.
+// Key returns the app's namespace and name.
 func (r Ref) Key() kube.Key { return kube.Key{Namespace: r.Namespace, Name: r.Name} }
 
-// Resource returns the subject's resource.
+// Resource returns the app's resource.
 func (r Ref) Resource() kube.Resource {
 	if r.Kind == KindAppDaemon {
 		return AppDaemons
@@ -95,10 +95,10 @@ func (r Ref) Resource() kube.Resource {
 	return AppSets
 }
 
-// SubjectOf returns the subject that an owner reference names, in whichever version.
-func SubjectOf(owner *jsondoc.Value, namespace string) (Ref, bool) {
+// AppOf returns the app that an owner reference names, in whichever version.
+func AppOf(owner *jsondoc.Value, namespace string) (Ref, bool) {
 	ref := Ref{owner.Get("kind").Str(), namespace, owner.Get("name").Str()}
-	return ref, ref.IsSubject() && strings.HasPrefix(owner.Get("apiVersion").Str(), Group+"/")
+	return ref, ref.IsApp() && strings.HasPrefix(owner.Get("apiVersion").Str(), Group+"/")
 }
 
 // Canonical spells JSON as the API server stores it: compact, with sorted keys. Absent becomes null.

@@ -6,7 +6,7 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 )
 
-// An Overrider changes the workloads of one subject, pool by pool.
+// An Overrider changes the workloads of one app, pool by pool.
 type Overrider struct {
 	Meta
 	Subject Ref

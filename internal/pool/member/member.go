@@ -47,7 +47,7 @@ func (n *Node) Pool() string {
 func (n *Node) Patch(pool *api.NodePool) jsondoc.Raw {
 	var before api.Attributes
 	_ = json.Unmarshal([]byte(n.Annotations[api.PreviousAnnotation]), &before) // without a record, nothing is ours to take
-	now := gifts(pool)
+	now := nodeAttributes(pool)
 
 	labels, annotations := changes(n.Labels, before.Labels, now.Labels), changes(n.Annotations, before.Annotations, now.Annotations)
 	delete(labels, api.MemberLabel)
@@ -79,8 +79,8 @@ func (n *Node) Patch(pool *api.NodePool) jsondoc.Raw {
 	return patch.Raw()
 }
 
-// gifts is what a pool gives its members. It cannot move them to another pool.
-func gifts(pool *api.NodePool) api.Attributes {
+// nodeAttributes is what a pool gives its members. It cannot move them to another pool.
+func nodeAttributes(pool *api.NodePool) api.Attributes {
 	if pool == nil {
 		return api.Attributes{}
 	}

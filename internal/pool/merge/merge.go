@@ -25,13 +25,13 @@ var (
 
 // A Target is what one pool's workload should be.
 type Target struct {
-	Subject   *api.Subject
+	App       *api.App
 	Pool      render.Pool
 	Overrider *api.Overrider // nil if there is none
 }
 
 // A job is one merge of a target into a workload.
-type job struct {
+type merger struct {
 	Target
 	doc  *jsondoc.Doc
 	want *jsondoc.Value // the render, less what is not merged field by field
@@ -41,13 +41,13 @@ type job struct {
 
 // New returns the workload to create for a target.
 func New(t Target) (jsondoc.Raw, *render.Failure) {
-	rendered, failure := render.Render(t.Subject, t.Pool, t.Overrider)
+	rendered, failure := render.Render(t.App, t.Pool, t.Overrider)
 	if failure != nil {
 		return nil, failure
 	}
 	doc := jsondoc.Edit(rendered.Object.Value())
-	next := newJob(t, doc, rendered).next
-	next.Revision, next.PodRevision = t.Subject.Revision, t.Subject.Revision
+	next := newMerger(t, doc, rendered).next
+	next.Revision, next.PodRevision = t.App.Revision, t.App.Revision
 	doc.Set(recordPath, jsondoc.String(jsondoc.Encode(next)))
 	return doc.Raw(), nil
 }
@@ -55,30 +55,30 @@ func New(t Target) (jsondoc.Raw, *render.Failure) {
 // Update edits a workload that Graft runs, or takes over, to match its target.
 // After a failure the workload is as it was.
 func Update(doc *jsondoc.Doc, t Target) *render.Failure {
-	rendered, failure := render.Render(t.Subject, t.Pool, t.Overrider)
+	rendered, failure := render.Render(t.App, t.Pool, t.Overrider)
 	if failure != nil {
 		return failure
 	}
-	j, before := newJob(t, doc, rendered), doc.Get(podTemplate...).Clone()
-	ours := j.lastFields()
-	if j.last == nil {
-		j.addStampedFields(ours)
-	} else if j.last.Replicas != j.next.Replicas {
-		doc.Set(replicasPath, jsondoc.Int(j.next.Replicas))
+	m, before := newMerger(t, doc, rendered), doc.Get(podTemplate...).Clone()
+	ours := m.lastFields()
+	if m.last == nil {
+		m.addStampedFields(ours)
+	} else if m.last.Replicas != m.next.Replicas {
+		doc.Set(replicasPath, jsondoc.Int(m.next.Replicas))
 	}
-	j.mergeFields(ours)
-	j.setRevisions(before)
+	m.mergeFields(ours)
+	m.setRevisions(before)
 	if kube.ControllerOf(doc.Root()) == nil {
-		doc.Append(jsondoc.Path{"metadata", "ownerReferences"}, jsondoc.Encode(render.Owner(t.Subject)))
+		doc.Append(jsondoc.Path{"metadata", "ownerReferences"}, jsondoc.Encode(render.Owner(t.App)))
 	}
-	doc.Set(recordPath, jsondoc.String(jsondoc.Encode(j.next)))
+	doc.Set(recordPath, jsondoc.String(jsondoc.Encode(m.next)))
 	return nil
 }
 
-func newJob(t Target, doc *jsondoc.Doc, rendered *render.Workload) *job {
-	j := &job{Target: t, doc: doc, last: recordOf(doc.Root())}
-	j.want, j.next = split(rendered, t.Subject.TemplateDigest)
-	return j
+func newMerger(t Target, doc *jsondoc.Doc, rendered *render.Workload) *merger {
+	m := &merger{Target: t, doc: doc, last: recordOf(doc.Root())}
+	m.want, m.next = split(rendered, t.App.TemplateDigest)
+	return m
 }
 
 // split parts a render into what is merged field by field, and its record.
@@ -98,12 +98,12 @@ func split(rendered *render.Workload, templateDigest string) (*jsondoc.Value, *r
 	return want.Root(), next
 }
 
-func (j *job) lastFields() fields {
+func (m *merger) lastFields() fields {
 	ours := fields{}
-	if j.last != nil {
+	if m.last != nil {
 		// Whatever the annotation says, nothing but labels, annotations and the spec is ever ours.
-		ours.add(fields{"spec": j.last.Fields["spec"], "metadata": {
-			"labels": j.last.Fields["metadata"]["labels"], "annotations": j.last.Fields["metadata"]["annotations"],
+		ours.add(fields{"spec": m.last.Fields["spec"], "metadata": {
+			"labels": m.last.Fields["metadata"]["labels"], "annotations": m.last.Fields["metadata"]["annotations"],
 		}})
 		delete(ours["spec"], "selector")
 	}
@@ -111,12 +111,12 @@ func (j *job) lastFields() fields {
 }
 
 // addStampedFields claims what OpenYurt's controller writes from the same
-// subject, so that a field which a patch removes does not pass for someone else's.
+// app, so that a field which a patch removes does not pass for someone else's.
 // It returns the number of replicas that the controller writes.
-func (j *job) addStampedFields(ours fields) (replicas int64) {
-	replicas = j.next.Replicas
-	base, _ := render.Base(j.Subject, j.Pool)
-	tweaked, _ := render.Render(j.Subject, j.Pool, nil)
+func (m *merger) addStampedFields(ours fields) (replicas int64) {
+	replicas = m.next.Replicas
+	base, _ := render.Base(m.App, m.Pool)
+	tweaked, _ := render.Render(m.App, m.Pool, nil)
 	for _, stamp := range []*render.Workload{base, tweaked} {
 		if stamp != nil {
 			_, stamped := split(stamp, "")
@@ -127,59 +127,59 @@ func (j *job) addStampedFields(ours fields) (replicas int64) {
 	return replicas
 }
 
-func (j *job) mergeFields(ours fields) {
+func (m *merger) mergeFields(ours fields) {
 	for _, list := range []string{"containers", "initContainers"} {
-		j.resetPullPolicies(podTemplate.Key("spec", list))
+		m.resetPullPolicies(podTemplate.Key("spec", list))
 	}
-	workload.mergeObject(j.doc, nil, j.want, ours)
-	last := j.last
+	workload.mergeObject(m.doc, nil, m.want, ours)
+	last := m.last
 	if last == nil {
 		last = &record{}
 	}
-	if j.next.Paused != last.Paused {
-		j.doc.Set(pausedPath, jsondoc.Encode(j.next.Paused))
+	if m.next.Paused != last.Paused {
+		m.doc.Set(pausedPath, jsondoc.Encode(m.next.Paused))
 	}
-	if j.next.RestartedAt != last.RestartedAt && j.next.RestartedAt != "" {
-		j.doc.Set(restartedAtPath, jsondoc.String(j.next.RestartedAt))
+	if m.next.RestartedAt != last.RestartedAt && m.next.RestartedAt != "" {
+		m.doc.Set(restartedAtPath, jsondoc.String(m.next.RestartedAt))
 	}
 }
 
 // resetPullPolicies lets the API server choose again where it chose a policy
 // for an image that now changes, so that old and new pools come out alike.
-func (j *job) resetPullPolicies(path jsondoc.Path) {
-	wanted := j.want.Get(path...)
+func (m *merger) resetPullPolicies(path jsondoc.Path) {
+	wanted := m.want.Get(path...)
 	wantAt := positions(itemKeys(wanted, "name"))
-	for i, live := range j.doc.Get(path...).Items() {
+	for i, live := range m.doc.Get(path...).Items() {
 		at, ok := wantAt[live.Get("name").Str()]
 		if !ok || wanted.Items()[at].Get("imagePullPolicy").Present() {
 			continue
 		}
 		implied := podspec.PullPolicy(live.Get("image").Str())
 		if live.Get("imagePullPolicy").Is(string(implied)) && implied != podspec.PullPolicy(wanted.Items()[at].Get("image").Str()) {
-			j.doc.Remove(path.Index(i).Key("imagePullPolicy"))
+			m.doc.Remove(path.Index(i).Key("imagePullPolicy"))
 		}
 	}
 }
 
 // setRevisions moves the workload's revision label only if its own render
 // changed, and its pods' only if they are about to be replaced anyway.
-func (j *job) setRevisions(podBefore *jsondoc.Value) {
-	j.next.Revision, j.next.PodRevision = j.Subject.Revision, j.doc.Get(podRevisionPath...).Str()
-	if j.last != nil && j.last.Render == j.next.Render {
-		j.next.Revision = j.last.Revision
+func (m *merger) setRevisions(podBefore *jsondoc.Value) {
+	m.next.Revision, m.next.PodRevision = m.App.Revision, m.doc.Get(podRevisionPath...).Str()
+	if m.last != nil && m.last.Render == m.next.Render {
+		m.next.Revision = m.last.Revision
 	}
 	switch {
-	case j.last != nil && j.last.Pod == j.next.Pod && j.last.PodRevision != "":
-		j.next.PodRevision = j.last.PodRevision // undoing a hand edit brings back the old ReplicaSet
-	case !Same(podTemplate, podBefore, j.doc.Get(podTemplate...)):
-		j.next.PodRevision = j.Subject.Revision
+	case m.last != nil && m.last.Pod == m.next.Pod && m.last.PodRevision != "":
+		m.next.PodRevision = m.last.PodRevision // undoing a hand edit brings back the old ReplicaSet
+	case !Same(podTemplate, podBefore, m.doc.Get(podTemplate...)):
+		m.next.PodRevision = m.App.Revision
 	}
-	if j.next.Revision == "" {
-		j.next.Revision = j.Subject.Revision
+	if m.next.Revision == "" {
+		m.next.Revision = m.App.Revision
 	}
-	j.doc.Set(revisionPath, jsondoc.String(j.next.Revision))
-	if j.next.PodRevision != "" {
-		j.doc.Set(podRevisionPath, jsondoc.String(j.next.PodRevision))
+	m.doc.Set(revisionPath, jsondoc.String(m.next.Revision))
+	if m.next.PodRevision != "" {
+		m.doc.Set(podRevisionPath, jsondoc.String(m.next.PodRevision))
 	}
 }
 
@@ -188,58 +188,58 @@ func (j *job) setRevisions(podBefore *jsondoc.Value) {
 // else nil; creating says that nothing is stored. The controller's revision
 // labels stay as they are. After a failure the workload is as it was.
 func Override(doc *jsondoc.Doc, old *jsondoc.Value, creating bool, t Target) *render.Failure {
-	rendered, failure := render.Render(t.Subject, t.Pool, t.Overrider)
+	rendered, failure := render.Render(t.App, t.Pool, t.Overrider)
 	if failure != nil {
 		return failure
 	}
-	j := newJob(t, doc, rendered)
-	ours := j.lastFields()
+	m := newMerger(t, doc, rendered)
+	ours := m.lastFields()
 	if old != nil {
-		if j.leftToTheLoop(old) {
+		if m.leftToTheController(old) {
 			return nil
 		}
-		j.last = recordOf(old)
-		ours.add(j.lastFields())
+		m.last = recordOf(old)
+		ours.add(m.lastFields())
 	}
-	stamped := j.addStampedFields(ours)
+	stamped := m.addStampedFields(ours)
 	if creating {
-		doc.Set(replicasPath, jsondoc.Int(j.next.Replicas))
+		doc.Set(replicasPath, jsondoc.Int(m.next.Replicas))
 	} else {
-		doc.Set(replicasPath, jsondoc.Int(j.replicasBeside(old, stamped)))
+		doc.Set(replicasPath, jsondoc.Int(m.replicasBeside(old, stamped)))
 	}
-	j.mergeFields(ours)
+	m.mergeFields(ours)
 	if t.Overrider == nil {
 		doc.Remove(recordPath)
 	} else {
-		doc.Set(recordPath, jsondoc.String(jsondoc.Encode(j.next)))
+		doc.Set(recordPath, jsondoc.String(jsondoc.Encode(m.next)))
 	}
 	return nil
 }
 
-// leftToTheLoop reports whether a write should pass as it is: it is not the
+// leftToTheController reports whether a write should pass as it is: it is not the
 // controller's stamp, and the override is one that the API server has yet to
-// accept. If that is invalid, the loop's write is refused and not this one.
-func (j *job) leftToTheLoop(old *jsondoc.Value) bool {
-	kept := func(path jsondoc.Path) bool { return jsondoc.Equal(j.doc.Get(path...), old.Get(path...)) }
-	untried := j.Overrider != nil && (j.last == nil || j.last.Render != j.next.Render)
+// accept. If that is invalid, the controller's write is refused and not this one.
+func (m *merger) leftToTheController(old *jsondoc.Value) bool {
+	kept := func(path jsondoc.Path) bool { return jsondoc.Equal(m.doc.Get(path...), old.Get(path...)) }
+	untried := m.Overrider != nil && (m.last == nil || m.last.Render != m.next.Render)
 	return untried && kept(recordPath) && kept(revisionPath) && kept(podTemplate.Key("spec"))
 }
 
 // replicasBeside tells a scale, which is kept, from the controller writing its own number back.
-func (j *job) replicasBeside(old *jsondoc.Value, stamped int64) int64 {
-	lastRendered, current := stamped, j.doc.Get(replicasPath...).Int()
-	if j.last != nil {
-		lastRendered = j.last.Replicas
+func (m *merger) replicasBeside(old *jsondoc.Value, stamped int64) int64 {
+	lastRendered, current := stamped, m.doc.Get(replicasPath...).Int()
+	if m.last != nil {
+		lastRendered = m.last.Replicas
 	}
 	switch {
-	case lastRendered != j.next.Replicas:
-		return j.next.Replicas
-	case current != stamped || Scaled(j.doc.Root()):
+	case lastRendered != m.next.Replicas:
+		return m.next.Replicas
+	case current != stamped || Scaled(m.doc.Root()):
 		return current
 	case old != nil && old.Get(replicasPath...).Int() != stamped:
 		return old.Get(replicasPath...).Int()
 	}
-	return j.next.Replicas
+	return m.next.Replicas
 }
 
 // Scaled reports whether the workload's replicas were last written through /scale.

@@ -56,7 +56,7 @@ func target(edits ...string) Target {
 	template := set(parse(`{spec: {selector: {matchLabels: {app: till}}, template: {metadata: {labels: {app: till}},
 	  spec: {containers: [{name: app, image: "till:1", env: [{name: A, value: a}]}]}}}}`), edits...)
 	object := fmt.Sprintf(`{metadata: {name: till, namespace: shop, uid: u1}, spec: {workload: {workloadTemplate: {deploymentTemplate: %s}}}}`, template.Raw())
-	return Target{Subject: api.DecodeSubject(api.KindAppSet, parse(object)), Pool: render.Pool{Name: "north"}}
+	return Target{App: api.DecodeApp(api.KindAppSet, parse(object)), Pool: render.Pool{Name: "north"}}
 }
 
 func overridden(t Target, entry string) Target {
@@ -138,7 +138,7 @@ func TestUpdate(t *testing.T) {
 		"an implied pull policy follows the image": {others: edits{app + "/imagePullPolicy IfNotPresent"}, after: edits{app + "/image till"}, want: edits{app + "/imagePullPolicy"}, rolls: true},
 		"an edited record cannot take the selector": {
 			others: edits{recordPath.Pointer() + ` '{"render":"x","replicas":1,"fields":{"metadata":{"name":{}},"spec":{"selector":{}}}}'`},
-			want:   edits{"/spec/selector/matchLabels/app till", "/metadata/name " + render.Name(target().Subject, "north")}},
+			want:   edits{"/spec/selector/matchLabels/app till", "/metadata/name " + render.Name(target().App, "north")}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			first := created(t, target(c.before...))

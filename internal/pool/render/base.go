@@ -25,9 +25,9 @@ var (
 
 // begin makes the workload that tweaks and patches start from.
 func (r *renderer) begin() {
-	s := r.subject
-	if s.Err != nil {
-		r.failure = &Failure{Field: s.Err}
+	app := r.app
+	if app.Err != nil {
+		r.failure = &Failure{Field: app.Err}
 		return
 	}
 	if r.pool.Err != nil {
@@ -36,25 +36,25 @@ func (r *renderer) begin() {
 	if problems := validation.IsValidLabelValue(r.pool.Name); len(problems) > 0 {
 		r.fail(field.NewPath("spec"), "the name of pool %q must fit a label: %s", r.pool.Name, strings.Join(problems, "; "))
 	}
-	if r.bytes = len(s.Template); r.bytes > MaxBytes {
-		r.fail(s.TemplatePath, "must be at most %d bytes", MaxBytes)
+	if r.bytes = len(app.Template); r.bytes > MaxBytes {
+		r.fail(app.TemplatePath, "must be at most %d bytes", MaxBytes)
 	}
 	if r.failure != nil {
 		return
 	}
-	r.doc = jsondoc.Edit(s.Template.Value())
+	r.doc = jsondoc.Edit(app.Template.Value())
 	r.addEmptyStructs()
 	r.setIfAbsent(replicasPath, jsondoc.Int(1))
 	r.addFormDetails()
 	if r.place(); r.doc.Err() != nil {
-		r.fail(s.TemplatePath, "%v", r.doc.Err())
+		r.fail(app.TemplatePath, "%v", r.doc.Err())
 	}
 }
 
 // addEmptyStructs adds the fields that every encoded workload has, so that patches may rely on them.
 func (r *renderer) addEmptyStructs() {
 	strategy := "strategy"
-	if r.subject.WorkloadKind == api.KindStatefulSet {
+	if r.app.WorkloadKind == api.KindStatefulSet {
 		strategy = "updateStrategy"
 	}
 	r.setIfAbsent(jsondoc.Path{"spec", strategy}, jsondoc.Raw("{}"))
@@ -71,12 +71,12 @@ func (r *renderer) setIfAbsent(path jsondoc.Path, value jsondoc.Raw) {
 	}
 }
 
-// addFormDetails adds what differs between the three forms of subject and is open to patches.
+// addFormDetails adds what differs between the three forms of app and is open to patches.
 func (r *renderer) addFormDetails() {
-	s := r.subject
-	switch s.Form {
+	app := r.app
+	switch app.Form {
 	case api.FormAppSet:
-		if s.WorkloadKind == api.KindStatefulSet {
+		if app.WorkloadKind == api.KindStatefulSet {
 			for key, value := range r.doc.Get(workloadLabels...).Members() {
 				r.setIfAbsent(podLabels.Key(key), value.Raw())
 			}
@@ -90,8 +90,8 @@ func (r *renderer) addFormDetails() {
 	case api.FormTopology:
 		r.addTopologyPool(&r.pool.Topology)
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.Selector.MatchLabels)) {
-		r.doc.Set(workloadLabels.Key(key), jsondoc.String(s.Selector.MatchLabels[key]))
+	for _, key := range slices.Sorted(maps.Keys(app.Selector.MatchLabels)) {
+		r.doc.Set(workloadLabels.Key(key), jsondoc.String(app.Selector.MatchLabels[key]))
 	}
 }
 
@@ -113,23 +113,23 @@ func (r *renderer) addTopologyPool(pool *api.TopologyPool) {
 // place writes all that no patch may move: the workload's identity, owner and
 // selector, our labels, and what keeps its pods on the pool's nodes.
 func (r *renderer) place() {
-	s, pool := r.subject, jsondoc.String(r.pool.Name)
+	app, pool := r.app, jsondoc.String(r.pool.Name)
 	r.doc.Set(jsondoc.Path{"apiVersion"}, jsondoc.String("apps/v1"))
-	r.doc.Set(jsondoc.Path{"kind"}, jsondoc.String(s.WorkloadKind))
-	r.doc.Set(jsondoc.Path{"metadata", "name"}, jsondoc.String(Name(s, r.pool.Name)))
-	r.doc.Set(jsondoc.Path{"metadata", "namespace"}, jsondoc.String(s.Namespace))
-	r.doc.Set(jsondoc.Path{"metadata", "ownerReferences"}, jsondoc.Encode([]metav1.OwnerReference{Owner(s)}))
+	r.doc.Set(jsondoc.Path{"kind"}, jsondoc.String(app.WorkloadKind))
+	r.doc.Set(jsondoc.Path{"metadata", "name"}, jsondoc.String(Name(app, r.pool.Name)))
+	r.doc.Set(jsondoc.Path{"metadata", "namespace"}, jsondoc.String(app.Namespace))
+	r.doc.Set(jsondoc.Path{"metadata", "ownerReferences"}, jsondoc.Encode([]metav1.OwnerReference{Owner(app)}))
 	r.doc.Set(workloadAnnotations.Key(api.PoolAnnotation), pool)
-	r.doc.Set(jsondoc.Path{"spec", "selector"}, jsondoc.Encode(s.Selector))
+	r.doc.Set(jsondoc.Path{"spec", "selector"}, jsondoc.Encode(app.Selector))
 	r.doc.Set(jsondoc.Path{"spec", "selector", "matchLabels", api.PoolLabel}, pool)
 	for _, path := range []jsondoc.Path{workloadLabels, podLabels} {
 		r.doc.Set(path.Key(api.PoolLabel), pool)
-		r.doc.Set(path.Key(api.RevisionLabel), jsondoc.String(s.Revision))
+		r.doc.Set(path.Key(api.RevisionLabel), jsondoc.String(app.Revision))
 	}
-	if s.Kind == api.KindAppSet {
-		r.doc.Set(workloadLabels.Key(api.AppSetLabel), jsondoc.String(s.LabelValue()))
+	if app.Kind == api.KindAppSet {
+		r.doc.Set(workloadLabels.Key(api.AppSetLabel), jsondoc.String(app.LabelValue()))
 	}
-	if s.Form == api.FormTopology {
+	if app.Form == api.FormTopology {
 		r.requireNodes(true)
 	} else {
 		r.doc.Set(podSpec.Key("nodeSelector", api.MemberLabel), pool)
@@ -163,10 +163,10 @@ func (r *renderer) requireNodes(onlyMissing bool) {
 	}
 }
 
-// Owner is the reference that ties a workload to its subject.
-func Owner(s *api.Subject) metav1.OwnerReference {
+// Owner is the reference that ties a workload to its app.
+func Owner(app *api.App) metav1.OwnerReference {
 	return metav1.OwnerReference{
-		APIVersion: s.Ref().Resource().APIVersion(), Kind: s.Kind, Name: s.Name, UID: s.UID,
+		APIVersion: app.Ref().Resource().APIVersion(), Kind: app.Kind, Name: app.Name, UID: app.UID,
 		Controller: new(true), BlockOwnerDeletion: new(true),
 	}
 }

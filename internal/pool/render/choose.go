@@ -12,14 +12,14 @@ import (
 	"github.com/graft/graft/internal/pool/api"
 )
 
-// A Pool is a place for one workload: a NodePool, or an entry of a subject's topology.
+// A Pool is a place for one workload: a NodePool, or an entry of an app's topology.
 type Pool struct {
 	Name   string
 	Labels map[string]string
 	Taints []corev1.Taint
 	// Version changes whenever Labels or Taints do.
 	Version string
-	// Topology is the subject's own description of the pool, if it has one, and Index its position.
+	// Topology is the app's own description of the pool, if it has one, and Index its position.
 	Topology api.TopologyPool
 	Index    int
 	// Err says why the NodePool cannot be used.
@@ -31,14 +31,14 @@ func PoolOf(p *api.NodePool) Pool {
 	return Pool{Name: p.Name, Labels: p.Labels, Taints: p.Spec.Taints, Version: p.Digest, Err: p.Err}
 }
 
-// Pools returns the pools in which a subject wants a workload, sorted by name.
-func Pools(s *api.Subject, nodePools []*api.NodePool) []Pool {
+// Pools returns the pools in which an app wants a workload, sorted by name.
+func Pools(app *api.App, nodePools []*api.NodePool) []Pool {
 	byName := map[string]Pool{}
-	for i, pool := range slices.Backward(s.Topology) { // of two with one name, the first counts
+	for i, pool := range slices.Backward(app.Topology) { // of two with one name, the first counts
 		byName[pool.Name] = Pool{Name: pool.Name, Topology: pool, Index: i}
 	}
 	for _, nodePool := range nodePools {
-		if pool := PoolOf(nodePool); Picks(&s.Pools, pool).OK {
+		if pool := PoolOf(nodePool); Picks(&app.Pools, pool).OK {
 			byName[pool.Name] = pool
 		}
 	}
@@ -57,7 +57,7 @@ type Pick struct {
 	labels labels.Set
 }
 
-// Picks decides whether a subject or a tweak is meant for a pool.
+// Picks decides whether an app or a tweak is meant for a pool.
 func Picks(choice *api.PoolChoice, pool Pool) Pick {
 	pick := Pick{choice: choice, labels: pool.Labels, named: slices.Contains(choice.Names, pool.Name)}
 	pick.OK = pick.named || choice.Compiled != nil && choice.Compiled.Matches(pick.labels)

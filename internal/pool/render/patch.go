@@ -133,7 +133,7 @@ func (r *renderer) mergeStrategically(source *field.Path, patch jsondoc.Raw) {
 	if !r.step(source, nil, len(patch), "is merged into the workload") {
 		return
 	}
-	merged, err := strategicMerge(r.subject.WorkloadKind, r.doc.Root(), []byte(r.fillIn(string(patch))))
+	merged, err := strategicMerge(r.app.WorkloadKind, r.doc.Root(), []byte(r.fillIn(string(patch))))
 	if err != nil {
 		r.fail(source, "cannot be merged: %v", err)
 		return

@@ -46,17 +46,17 @@ func wildPatches(random *rand.Rand, targets []jsondoc.Path) []api.Patch {
 	return patches
 }
 
-func everyForm() []*api.Subject {
+func everyForm() []*api.App {
 	const pool = `{name: north, replicas: 1, nodeSelectorTerm: {matchExpressions: [{key: zone, operator: In, values: [north]}]}}`
-	return []*api.Subject{daemon(), appSet(`[{pools: [north], tweaks: {}}]`), topology("deploymentTemplate", pool), topology("statefulSetTemplate", pool)}
+	return []*api.App{daemon(), appSet(`[{pools: [north], tweaks: {}}]`), topology("deploymentTemplate", pool), topology("statefulSetTemplate", pool)}
 }
 
-func northOf(s *api.Subject) Pool {
+func northOf(s *api.App) Pool {
 	return Pools(s, []*api.NodePool{{Meta: named("north")}})[0]
 }
 
 // misplaced says how a render has left its pool, namespace, owner or selector.
-func misplaced(s *api.Subject, w *Workload) error {
+func misplaced(s *api.App, w *Workload) error {
 	got := w.Object.Value()
 	fixed := map[string]string{
 		"/kind":                     strconv.Quote(s.WorkloadKind),
@@ -140,16 +140,16 @@ func FuzzPatch(f *testing.F) {
 	}
 	f.Add(uint8(0), "/spec/template/spec/containers/-1/resources/limits/cpu", `"1e9"`)
 	f.Add(uint8(2), "/metadata", `{"spec":{"template":{"spec":{"$patch":"replace","containers":[{"name":"a","image":"b"}]}}}}`)
-	subjects := everyForm()
+	apps := everyForm()
 	f.Fuzz(func(t *testing.T, operation uint8, path, value string) {
 		parsed, err := jsondoc.Parse([]byte(value))
 		if err != nil {
 			return
 		}
 		patch := api.Patch{Operation: []string{opAdd, opRemove, opReplace}[operation%3], Path: path, Value: parsed.Raw()}
-		for i, s := range subjects {
+		for i, s := range apps {
 			pool, o := northOf(s), &api.Overrider{Meta: named("o"), Entries: []api.Entry{{Pools: []string{"*"}, Patches: []api.Patch{patch}}}}
-			if i == len(subjects)-1 {
+			if i == len(apps)-1 {
 				pool.Topology.Patch, o = patch.Value, nil
 			}
 			if w, failure := Render(s, pool, o); failure == nil {

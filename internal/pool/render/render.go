@@ -1,6 +1,6 @@
-// Package render turns a subject into one pool's workload. It does no I/O.
+// Package render turns an app into one pool's workload. It does no I/O.
 //
-// Render is the only place where that happens: the loop, both webhooks,
+// Render is the only place where that happens: the controller, both webhooks,
 // graft render and graft explain all call it.
 package render
 
@@ -26,7 +26,7 @@ const (
 	maxStrategicBytes = 32 << 10
 )
 
-// A Workload is what a subject wants to run in one pool.
+// A Workload is what an app wants to run in one pool.
 type Workload struct {
 	Name string
 	// Object is the Deployment or StatefulSet, ready to be created.
@@ -45,16 +45,16 @@ type Workload struct {
 
 // A Step is one change that a tweak, a topology pool or an overrider made.
 type Step struct {
-	Source    *field.Path // in the subject, or in the overrider
+	Source    *field.Path // in the app, or in the overrider
 	Overrider bool
 	Did       string
 	target    jsondoc.Path
 }
 
-// A Failure is a render that went wrong, with the field to mend.
+// A Failure is a render that went wrong, with the field to fix.
 type Failure struct {
 	Field *field.Error
-	// Overrider is the overrider's name if Field is in it, and empty if it is in the subject.
+	// Overrider is the overrider's name if Field is in it, and empty if it is in the app.
 	Overrider string
 }
 
@@ -67,7 +67,7 @@ func (f *Failure) Error() string {
 
 // A renderer is one render in progress. After a failure its steps do nothing.
 type renderer struct {
-	subject   *api.Subject
+	app       *api.App
 	pool      Pool
 	doc       *jsondoc.Doc
 	overrider string // set once the overrider's turn has come
@@ -76,12 +76,12 @@ type renderer struct {
 	failure   *Failure
 }
 
-// Render returns the subject's workload for a pool: the template, then the
+// Render returns the app's workload for a pool: the template, then the
 // tweaks, then the overrider (which may be nil), and the placement last, so
 // that nothing can take the workload from its pool, namespace or owner.
 // It changes none of its arguments, and renders share nothing.
-func Render(s *api.Subject, pool Pool, overrider *api.Overrider) (*Workload, *Failure) {
-	r := &renderer{subject: s, pool: pool}
+func Render(app *api.App, pool Pool, overrider *api.Overrider) (*Workload, *Failure) {
+	r := &renderer{app: app, pool: pool}
 	if r.begin(); r.failure != nil {
 		return nil, r.failure
 	}
@@ -91,8 +91,8 @@ func Render(s *api.Subject, pool Pool, overrider *api.Overrider) (*Workload, *Fa
 }
 
 // Base returns what Render starts from: the pool's workload before any tweak or patch.
-func Base(s *api.Subject, pool Pool) (*Workload, *Failure) {
-	r := &renderer{subject: s, pool: pool}
+func Base(app *api.App, pool Pool) (*Workload, *Failure) {
+	r := &renderer{app: app, pool: pool}
 	r.begin()
 	return r.finish()
 }
@@ -118,20 +118,20 @@ func (r *renderer) step(source *field.Path, target jsondoc.Path, size int, did s
 func (r *renderer) tweak() {
 	r.mergeStrategically(api.TopologyPath(r.pool.Index).Child("patch"), r.pool.Topology.Patch)
 	var matching []int
-	for i := range r.subject.Tweaks {
-		if Picks(&r.subject.Tweaks[i].PoolChoice, r.pool).OK {
+	for i := range r.app.Tweaks {
+		if Picks(&r.app.Tweaks[i].PoolChoice, r.pool).OK {
 			matching = append(matching, i)
 		}
 	}
 	for _, i := range matching {
-		changes, path := &r.subject.Tweaks[i].Changes, api.TweakPath(i).Child("tweaks")
+		changes, path := &r.app.Tweaks[i].Changes, api.TweakPath(i).Child("tweaks")
 		r.setReplicas(path.Child("replicas"), changes.Replicas)
 		for j, image := range changes.Images {
 			r.setImage(path.Child("containerImages").Index(j), image.Name, image.TargetImage)
 		}
 	}
 	for _, i := range matching {
-		r.patchAll(api.TweakPath(i).Child("tweaks", "patches"), r.subject.Tweaks[i].Changes.Patches)
+		r.patchAll(api.TweakPath(i).Child("tweaks", "patches"), r.app.Tweaks[i].Changes.Patches)
 	}
 }
 
@@ -199,20 +199,20 @@ func (r *renderer) finish() (*Workload, *Failure) {
 	if r.failure != nil {
 		return nil, r.failure
 	}
-	workload, problem := r.seal()
+	workload, problem := r.finalize()
 	if problem == nil {
 		return workload, nil
 	}
 	return nil, r.blame(problem)
 }
 
-// blame names the field to mend for a workload that came out invalid: the last
+// blame names the field to fix for a workload that came out invalid: the last
 // step that touched the faulty place, or else the last step, or else the template.
 func (r *renderer) blame(problem *problem) *Failure {
 	if len(r.steps) == 0 {
-		return &Failure{Field: api.Invalid(r.subject.TemplatePath.Child(problem.path.String()), problem.detail)}
+		return &Failure{Field: api.Invalid(r.app.TemplatePath.Child(problem.path.String()), problem.detail)}
 	}
-	if _, failure := Base(r.subject, r.pool); failure != nil {
+	if _, failure := Base(r.app, r.pool); failure != nil {
 		return failure
 	}
 	culprit := r.steps[len(r.steps)-1]
@@ -222,7 +222,7 @@ func (r *renderer) blame(problem *problem) *Failure {
 		}
 	}
 	failure := &Failure{Field: api.Invalid(culprit.Source,
-		fmt.Sprintf("it %s, and the %s is then invalid: %s: %s", culprit.Did, r.subject.WorkloadKind, problem.path, problem.detail))}
+		fmt.Sprintf("it %s, and the %s is then invalid: %s: %s", culprit.Did, r.app.WorkloadKind, problem.path, problem.detail))}
 	if culprit.Overrider {
 		failure.Overrider = r.overrider
 	}
@@ -236,10 +236,10 @@ func overlap(a, b jsondoc.Path) bool {
 
 // Name is the name of a new workload. It depends on nothing but its
 // arguments, so a repeated create is a conflict and not a second workload.
-func Name(s *api.Subject, pool string) string {
-	suffix := api.Digest(jsondoc.Encode([]string{s.Kind, s.Name, pool}))
-	prefix, limit := s.Name+"-"+pool, validation.DNS1123LabelMaxLength
-	if s.WorkloadKind == api.KindStatefulSet {
+func Name(app *api.App, pool string) string {
+	suffix := api.Digest(jsondoc.Encode([]string{app.Kind, app.Name, pool}))
+	prefix, limit := app.Name+"-"+pool, validation.DNS1123LabelMaxLength
+	if app.WorkloadKind == api.KindStatefulSet {
 		// Its pods take the name as a host name, and with a hash as a label.
 		prefix, limit = strings.ReplaceAll(prefix, ".", "-"), 52
 	}

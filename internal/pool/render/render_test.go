@@ -32,20 +32,20 @@ func parse(text string) *jsondoc.Value {
 
 func named(name string) api.Meta { return api.Meta{Identity: kube.Identity{Name: name}} }
 
-func subject(kind, spec string) *api.Subject {
-	return api.DecodeSubject(kind, parse(`{metadata: {name: till, namespace: shop, uid: u1}, spec: `+spec+`}`))
+func decodeApp(kind, spec string) *api.App {
+	return api.DecodeApp(kind, parse(`{metadata: {name: till, namespace: shop, uid: u1}, spec: `+spec+`}`))
 }
 
-func appSet(tweaks string) *api.Subject {
-	return subject(api.KindAppSet, `{nodepoolSelector: {}, workload: {workloadTemplate: {deploymentTemplate: `+template+`}, workloadTweaks: `+tweaks+`}}`)
+func appSet(tweaks string) *api.App {
+	return decodeApp(api.KindAppSet, `{nodepoolSelector: {}, workload: {workloadTemplate: {deploymentTemplate: `+template+`}, workloadTweaks: `+tweaks+`}}`)
 }
 
-func topology(field, pool string) *api.Subject {
-	return subject(api.KindAppSet, `{selector: {matchLabels: {app: till}}, workloadTemplate: {`+field+`: `+template+`}, topology: {pools: [`+pool+`]}}`)
+func topology(field, pool string) *api.App {
+	return decodeApp(api.KindAppSet, `{selector: {matchLabels: {app: till}}, workloadTemplate: {`+field+`: `+template+`}, topology: {pools: [`+pool+`]}}`)
 }
 
-func daemon() *api.Subject {
-	return subject(api.KindAppDaemon, `{selector: {matchLabels: {app: till}}, nodepoolSelector: {}, workloadTemplate: {deploymentTemplate: `+template+`}}`)
+func daemon() *api.App {
+	return decodeApp(api.KindAppDaemon, `{selector: {matchLabels: {app: till}}, nodepoolSelector: {}, workloadTemplate: {deploymentTemplate: `+template+`}}`)
 }
 
 func overrider(entries string) *api.Overrider {
@@ -62,7 +62,7 @@ func expect(t *testing.T, w *Workload, pointer, want string) {
 	}
 }
 
-func mustRender(t *testing.T, s *api.Subject, pool Pool, o *api.Overrider) *Workload {
+func mustRender(t *testing.T, s *api.App, pool Pool, o *api.Overrider) *Workload {
 	t.Helper()
 	w, failure := Render(s, pool, o)
 	if failure != nil {
@@ -210,7 +210,7 @@ func TestPools(t *testing.T) {
 		"pools: [a, b], nodepoolSelector: {matchLabels: {x: '1'}},": "a b",
 	} {
 		var names []string
-		for _, pool := range Pools(subject(api.KindAppSet, "{"+choice+" workload: {workloadTemplate: {deploymentTemplate: "+template+"}}}"), existing) {
+		for _, pool := range Pools(decodeApp(api.KindAppSet, "{"+choice+" workload: {workloadTemplate: {deploymentTemplate: "+template+"}}}"), existing) {
 			names = append(names, pool.Name)
 		}
 		if got := strings.Join(names, " "); got != want {
@@ -220,7 +220,7 @@ func TestPools(t *testing.T) {
 }
 
 func TestLongNamesFit(t *testing.T) {
-	s := api.DecodeSubject(api.KindAppSet, parse(`{metadata: {name: `+strings.Repeat("a.", 100)+`z}, spec: {workload: {workloadTemplate: {statefulSetTemplate: `+template+`}}}}`))
+	s := api.DecodeApp(api.KindAppSet, parse(`{metadata: {name: `+strings.Repeat("a.", 100)+`z}, spec: {workload: {workloadTemplate: {statefulSetTemplate: `+template+`}}}}`))
 	one, two := mustRender(t, s, Pool{Name: "one"}, nil).Name, mustRender(t, s, Pool{Name: "two"}, nil).Name
 	if one == two || len(one) > 52 || len(validation.IsDNS1123Label(one)) > 0 {
 		t.Errorf("names %q and %q", one, two)
@@ -242,7 +242,7 @@ func TestCostIsBounded(t *testing.T) {
 	}
 }
 
-func TestTry(t *testing.T) {
+func TestDryRun(t *testing.T) {
 	const (
 		addArgs  = `tweaks: {patches: [{operation: add, path: /spec/template/spec/containers/0/args, value: [a]}]}`
 		needArgs = `tweaks: {patches: [{operation: replace, path: /spec/template/spec/containers/0/args/0, value: b}]}`
@@ -254,25 +254,25 @@ func TestTry(t *testing.T) {
 		"[{nodepoolSelector: {}, " + addArgs + "}, {pools: [unbuilt], " + needArgs + "}]": true,
 		"[{nodepoolSelector: {matchExpressions: [{key: a, operator: Exists}]}, " + addArgs + "}, {nodepoolSelector: {matchLabels: {a: b}}, " + needArgs + "}]": true,
 	} {
-		if trial := Try(appSet(tweaks), nil, nil); (len(trial.Failures) == 0) != valid || trial.Incomplete {
-			t.Errorf("%s: %+v", tweaks, trial)
+		if result := DryRun(appSet(tweaks), nil, nil); (len(result.Failures) == 0) != valid || result.Incomplete {
+			t.Errorf("%s: %+v", tweaks, result)
 		}
 	}
 }
 
-func TestTryPassesOverAPoolThatIsAtFault(t *testing.T) {
-	if trial := Try(appSet("[]"), []*api.NodePool{{Meta: named(strings.Repeat("a", 64))}}, nil); len(trial.Failures) > 0 {
-		t.Error(trial.Failures[0])
+func TestDryRunSkipsAnInvalidPool(t *testing.T) {
+	if result := DryRun(appSet("[]"), []*api.NodePool{{Meta: named(strings.Repeat("a", 64))}}, nil); len(result.Failures) > 0 {
+		t.Error(result.Failures[0])
 	}
 }
 
-func TestTryCoversATweakForEachOf500Pools(t *testing.T) {
+func TestDryRunCoversATweakForEachOf500Pools(t *testing.T) {
 	var tweaks strings.Builder
 	for i := range 500 {
 		fmt.Fprintf(&tweaks, "{pools: [p%d], tweaks: {replicas: %d}},", i, 498-i)
 	}
-	trial := Try(appSet("["+tweaks.String()+"]"), nil, nil)
-	if len(trial.Failures) != 1 || !strings.Contains(trial.Failures[0].Error(), "workloadTweaks[499]") {
-		t.Errorf("%+v", trial)
+	result := DryRun(appSet("["+tweaks.String()+"]"), nil, nil)
+	if len(result.Failures) != 1 || !strings.Contains(result.Failures[0].Error(), "workloadTweaks[499]") {
+		t.Errorf("%+v", result)
 	}
 }

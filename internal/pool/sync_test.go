@@ -53,7 +53,7 @@ func TestOnlyAConfirmedAbsenceDeletes(t *testing.T) {
 			}))
 			defer server.Close()
 			f := holding(t, kube.NewClient(server.URL, func(func(*http.Transport)) *http.Client { return server.Client() }), till, stamped("north"))
-			err := f.newLoop().sync(t.Context(), api.Ref{Kind: api.KindAppSet, Namespace: "shop", Name: "till"})
+			err := f.newController().sync(t.Context(), api.Ref{Kind: api.KindAppSet, Namespace: "shop", Name: "till"})
 			if deletes.Load() != c.deletes {
 				t.Errorf("%d deletes, want %d (the pass ended with %v)", deletes.Load(), c.deletes, err)
 			}
@@ -61,15 +61,15 @@ func TestOnlyAConfirmedAbsenceDeletes(t *testing.T) {
 	}
 }
 
-// A subject that is deleted and made again finds its names taken until the garbage collector gets to them.
+// An app that is deleted and made again finds its names taken until the garbage collector gets to them.
 func TestAFreedNameEndsTheBackoff(t *testing.T) {
-	s, north := api.DecodeSubject(api.KindAppSet, parse(till)), render.Pool{Name: "north"}
+	s, north := api.DecodeApp(api.KindAppSet, parse(till)), render.Pool{Name: "north"}
 	leftOver := strings.NewReplacer("till-north-x7", render.Name(s, north.Name), "uid: u1", "uid: u0").Replace(stamped(north.Name))
 	inputsWith := func(objects ...string) inputs {
 		f := holding(t, nil, objects...)
-		return (&pass{loop: f.newLoop(), subject: s, store: f.workloads[s.WorkloadKind]}).inputsFor(north)
+		return (&appSync{controller: f.newController(), app: s, store: f.workloads[s.WorkloadKind]}).inputsFor(north)
 	}
-	refused := verdict{inputs: inputsWith(leftOver), retryAt: time.Now().Add(time.Hour)}
+	refused := poolResult{inputs: inputsWith(leftOver), retryAt: time.Now().Add(time.Hour)}
 	if !refused.holds(inputsWith(leftOver)) {
 		t.Error("the create is tried again while the name is taken")
 	}

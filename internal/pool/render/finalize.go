@@ -24,7 +24,7 @@ type problem struct {
 	detail string
 }
 
-// typed is a workload with only the fields that a subject may decide.
+// typed is a workload with only the fields that an app may decide.
 type typed[Spec any] struct {
 	APIVersion string       `json:"apiVersion"`
 	Kind       string       `json:"kind"`
@@ -53,9 +53,9 @@ type parts struct {
 	pod      *corev1.PodTemplateSpec
 }
 
-// seal decodes the document into a fresh typed workload and checks that. This
+// finalize decodes the document into a fresh typed workload and checks that. This
 // drops unknown fields and spells quantities as the API server will.
-func (r *renderer) seal() (*Workload, *problem) {
+func (r *renderer) finalize() (*Workload, *problem) {
 	if r.doc.Err() != nil {
 		return nil, problemFrom(r.doc.Err())
 	}
@@ -70,7 +70,7 @@ func (r *renderer) seal() (*Workload, *problem) {
 	var encoded jsondoc.Raw
 	var bad *problem
 	shape := deploymentShape
-	if r.subject.WorkloadKind == api.KindStatefulSet {
+	if r.app.WorkloadKind == api.KindStatefulSet {
 		shape = statefulSetShape
 		encoded, bad = retype(r.doc, shape, func(w *typed[appsv1.StatefulSetSpec]) parts {
 			return parts{&w.Metadata, w.Spec.Replicas, w.Spec.Selector, &w.Spec.Template}
@@ -85,8 +85,8 @@ func (r *renderer) seal() (*Workload, *problem) {
 	}
 	workload := &Workload{Name: r.doc.Get("metadata", "name").Str(), Steps: r.steps, shape: shape}
 	workload.cost = r.bytes + len(encoded) + len(r.steps)*(64+len(encoded)/128) // a step may search a long list
-	workload.Claims = workload.appendTidy(nil, encoded.Value(), r.doc.Root(), nil)
-	workload.Object = workload.appendTidy(nil, encoded.Value(), nil, nil)
+	workload.Claims = workload.appendEncoded(nil, encoded.Value(), r.doc.Root(), nil)
+	workload.Object = workload.appendEncoded(nil, encoded.Value(), nil, nil)
 	return workload, nil
 }
 

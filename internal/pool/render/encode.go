@@ -9,15 +9,15 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 )
 
-// appendTidy encodes v without the filler that Go's types add. Given the value
+// appendEncoded encodes v without the filler that Go's types add. Given the value
 // as it was written, it also adds Claims' nulls and notes the fields that were dropped.
-func (w *Workload) appendTidy(out []byte, v, written *jsondoc.Value, path jsondoc.Path) []byte {
+func (w *Workload) appendEncoded(out []byte, v, written *jsondoc.Value, path jsondoc.Path) []byte {
 	switch v.Kind() {
 	case jsondoc.KindArray:
 		out = append(out, '[')
 		for i, item := range v.Items() {
 			index := strconv.Itoa(i)
-			out = w.appendTidy(separate(out), item, written.Get(index), append(path, index))
+			out = w.appendEncoded(separate(out), item, written.Get(index), append(path, index))
 		}
 		return append(out, ']')
 	case jsondoc.KindObject:
@@ -25,7 +25,7 @@ func (w *Workload) appendTidy(out []byte, v, written *jsondoc.Value, path jsondo
 		rest := maps.Collect(written.Members())
 		for key, member := range v.Members() {
 			if !isFiller(key, member) {
-				out = w.appendTidy(appendKey(out, key), member, rest[key], append(path, key))
+				out = w.appendEncoded(appendKey(out, key), member, rest[key], append(path, key))
 			}
 			delete(rest, key)
 		}

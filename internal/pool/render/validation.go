@@ -48,8 +48,8 @@ func (p parts) check() *problem {
 
 func checkMetadata(path jsondoc.Path, labels, annotations map[string]string) *problem {
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		if faults := validation.IsQualifiedName(strings.ToLower(key)); len(faults) > 0 {
-			return &problem{path.Key("annotations", key), faults[0]}
+		if errs := validation.IsQualifiedName(strings.ToLower(key)); len(errs) > 0 {
+			return &problem{path.Key("annotations", key), errs[0]}
 		}
 	}
 	if err := apivalidation.ValidateAnnotationsSize(annotations); err != nil {
@@ -60,8 +60,8 @@ func checkMetadata(path jsondoc.Path, labels, annotations map[string]string) *pr
 
 func checkLabels(path jsondoc.Path, labels map[string]string) *problem {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		if faults := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(labels[key])...); len(faults) > 0 {
-			return &problem{path.Key(key), faults[0]}
+		if errs := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(labels[key])...); len(errs) > 0 {
+			return &problem{path.Key(key), errs[0]}
 		}
 	}
 	return nil
@@ -70,8 +70,8 @@ func checkLabels(path jsondoc.Path, labels map[string]string) *problem {
 func checkContainers(path jsondoc.Path, containers []corev1.Container, names map[string]bool) *problem {
 	for i := range containers {
 		name, image := containers[i].Name, containers[i].Image
-		if faults := validation.IsDNS1123Label(name); len(faults) > 0 {
-			return &problem{path.Index(i).Key("name"), faults[0]}
+		if errs := validation.IsDNS1123Label(name); len(errs) > 0 {
+			return &problem{path.Index(i).Key("name"), errs[0]}
 		}
 		if names[name] {
 			return &problem{path.Index(i).Key("name"), fmt.Sprintf("another container is also named %q", name)}

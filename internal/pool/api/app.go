@@ -12,7 +12,7 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 )
 
-// A Form is one of the three ways to write a subject.
+// A Form is one of the three ways to write an app.
 type Form int
 
 // A stored YurtAppSet does not remember its version, so its fields decide its form.
@@ -22,13 +22,13 @@ const (
 	FormDaemon               // YurtAppDaemon
 )
 
-// A Subject is a YurtAppSet or a YurtAppDaemon: a template, and the pools to run it in.
-type Subject struct {
+// An App is a YurtAppSet or a YurtAppDaemon: a template, and the pools to run it in.
+type App struct {
 	Meta
 	Kind   string
 	Form   Form
 	Status jsondoc.Raw
-	// Err says why the subject cannot be used. The fields below are then incomplete.
+	// Err says why the app cannot be used. The fields below are then incomplete.
 	Err *field.Error
 
 	WorkloadKind string
@@ -74,7 +74,7 @@ type TopologyPool struct {
 	Patch       jsondoc.Raw             `json:"patch"`
 }
 
-type subjectSpec struct {
+type appSpec struct {
 	PoolChoice
 	Selector *metav1.LabelSelector `json:"selector"`
 	Workload struct {
@@ -85,34 +85,34 @@ type subjectSpec struct {
 	} `json:"topology"`
 }
 
-// Ref returns the subject's name.
-func (s *Subject) Ref() Ref { return Ref{s.Kind, s.Namespace, s.Name} }
+// Ref returns the app's name.
+func (app *App) Ref() Ref { return Ref{app.Kind, app.Namespace, app.Name} }
 
-// LabelValue is the subject's name as AppSetLabel holds it.
-func (s *Subject) LabelValue() string { return Cut(s.Name, validation.LabelValueMaxLength) }
+// LabelValue is the app's name as AppSetLabel holds it.
+func (app *App) LabelValue() string { return Cut(app.Name, validation.LabelValueMaxLength) }
 
-// SelectorPath is where the subject states Selector.
-func (s *Subject) SelectorPath() *field.Path {
-	if s.Form == FormAppSet {
-		return s.TemplatePath.Child("spec", "selector")
+// SelectorPath is where the app states Selector.
+func (app *App) SelectorPath() *field.Path {
+	if app.Form == FormAppSet {
+		return app.TemplatePath.Child("spec", "selector")
 	}
 	return field.NewPath("spec", "selector")
 }
 
-// DecodeSubject reads a YurtAppSet of either version, or a YurtAppDaemon.
-func DecodeSubject(kind string, object *jsondoc.Value) *Subject {
-	s := &Subject{Meta: MetaOf(object), Kind: kind, Status: object.Get("status").Clone().Raw()}
+// DecodeApp reads a YurtAppSet of either version, or a YurtAppDaemon.
+func DecodeApp(kind string, object *jsondoc.Value) *App {
+	app := &App{Meta: MetaOf(object), Kind: kind, Status: object.Get("status").Clone().Raw()}
 	spec := object.Get("spec")
 	switch {
 	case kind == KindAppDaemon:
-		s.Form = FormDaemon
+		app.Form = FormDaemon
 	case !spec.Get("workload").Present() && HasAny(spec, TopologyFields):
-		s.Form = FormTopology
+		app.Form = FormTopology
 	}
-	if s.Err = s.readTemplate(spec); s.Err == nil {
-		s.Err = s.readPools(object)
+	if app.Err = app.readTemplate(spec); app.Err == nil {
+		app.Err = app.readPools(object)
 	}
-	return s
+	return app
 }
 
 // The two field sets of a YurtAppSet's spec.
@@ -131,7 +131,7 @@ func HasAny(object *jsondoc.Value, fields []string) bool {
 	return false
 }
 
-// TemplateField is the name under which a subject holds the template of a workload kind.
+// TemplateField is the name under which an app holds the template of a workload kind.
 func TemplateField(workloadKind string) string {
 	if workloadKind == KindStatefulSet {
 		return "statefulSetTemplate"
@@ -139,10 +139,10 @@ func TemplateField(workloadKind string) string {
 	return "deploymentTemplate"
 }
 
-func (s *Subject) readTemplate(spec *jsondoc.Value) *field.Error {
+func (app *App) readTemplate(spec *jsondoc.Value) *field.Error {
 	templates, path := spec.Get("workloadTemplate"), field.NewPath("spec", "workloadTemplate")
 	var tweaks jsondoc.Raw
-	if s.Form == FormAppSet {
+	if app.Form == FormAppSet {
 		templates, path = spec.Get("workload", "workloadTemplate"), field.NewPath("spec", "workload", "workloadTemplate")
 		tweaks = spec.Get("workload", "workloadTweaks").Raw()
 	}
@@ -150,49 +150,49 @@ func (s *Subject) readTemplate(spec *jsondoc.Value) *field.Error {
 	if deployment == templates.Get(TemplateField(KindStatefulSet)).Present() {
 		return field.Required(path, "give exactly one of deploymentTemplate and statefulSetTemplate")
 	}
-	s.WorkloadKind = KindStatefulSet
+	app.WorkloadKind = KindStatefulSet
 	if deployment {
-		s.WorkloadKind = KindDeployment
+		app.WorkloadKind = KindDeployment
 	}
-	template := templates.Get(TemplateField(s.WorkloadKind))
-	s.Template, s.TemplatePath = template.Clone().Raw(), path.Child(TemplateField(s.WorkloadKind))
-	s.TemplateDigest = Digest(s.Template)
-	hash := Digest(s.Template, tweaks)
-	s.Revision = Cut(s.Name, validation.LabelValueMaxLength-len(hash)-1) + "-" + hash
+	template := templates.Get(TemplateField(app.WorkloadKind))
+	app.Template, app.TemplatePath = template.Clone().Raw(), path.Child(TemplateField(app.WorkloadKind))
+	app.TemplateDigest = Digest(app.Template)
+	hash := Digest(app.Template, tweaks)
+	app.Revision = Cut(app.Name, validation.LabelValueMaxLength-len(hash)-1) + "-" + hash
 	if template.Get("spec").Kind() != jsondoc.KindObject {
-		return field.Required(s.TemplatePath.Child("spec"), "give the spec of a "+s.WorkloadKind)
+		return field.Required(app.TemplatePath.Child("spec"), "give the spec of a "+app.WorkloadKind)
 	}
 	return nil
 }
 
-func (s *Subject) readPools(object *jsondoc.Value) *field.Error {
-	var spec subjectSpec
+func (app *App) readPools(object *jsondoc.Value) *field.Error {
+	var spec appSpec
 	if err := object.Get("spec").Decode(&spec); err != nil {
 		return Invalid(field.NewPath("spec"), err.Error())
 	}
-	switch s.Form {
+	switch app.Form {
 	case FormDaemon:
-		s.Selector, s.Pools.Selector = spec.Selector, spec.PoolChoice.Selector
+		app.Selector, app.Pools.Selector = spec.Selector, spec.PoolChoice.Selector
 	case FormTopology:
-		s.Selector, s.Topology = spec.Selector, spec.Topology.Pools
+		app.Selector, app.Topology = spec.Selector, spec.Topology.Pools
 	case FormAppSet:
-		s.Pools, s.Tweaks = spec.PoolChoice, spec.Workload.Tweaks
-		if err := s.Template.Value().Get("spec", "selector").Decode(&s.Selector); err != nil {
-			return Invalid(s.SelectorPath(), err.Error())
+		app.Pools, app.Tweaks = spec.PoolChoice, spec.Workload.Tweaks
+		if err := app.Template.Value().Get("spec", "selector").Decode(&app.Selector); err != nil {
+			return Invalid(app.SelectorPath(), err.Error())
 		}
 	}
-	if s.Selector == nil || len(s.Selector.MatchLabels)+len(s.Selector.MatchExpressions) == 0 {
-		return field.Required(s.SelectorPath(), "give a selector that matches the pod labels and is not empty")
+	if app.Selector == nil || len(app.Selector.MatchLabels)+len(app.Selector.MatchExpressions) == 0 {
+		return field.Required(app.SelectorPath(), "give a selector that matches the pod labels and is not empty")
 	}
-	if _, err := metav1.LabelSelectorAsSelector(s.Selector); err != nil {
-		return Invalid(s.SelectorPath(), err.Error())
+	if _, err := metav1.LabelSelectorAsSelector(app.Selector); err != nil {
+		return Invalid(app.SelectorPath(), err.Error())
 	}
-	for i := range s.Tweaks {
-		if err := s.Tweaks[i].compile(TweakPath(i)); err != nil {
+	for i := range app.Tweaks {
+		if err := app.Tweaks[i].compile(TweakPath(i)); err != nil {
 			return err
 		}
 	}
-	return s.Pools.compile(field.NewPath("spec"))
+	return app.Pools.compile(field.NewPath("spec"))
 }
 
 func (c *PoolChoice) compile(parent *field.Path) *field.Error {

@@ -16,12 +16,12 @@ const (
 	verbDelete verb = "delete"
 )
 
-// A memory is what earlier passes learned about one subject. Losing it costs
+// A memory is what earlier passes learned about one app. Losing it costs
 // one merge per workload and changes no outcome.
-type memory struct {
-	uid      types.UID
-	verdicts map[string]verdict // by pool
-	did      map[verb]bool
+type syncState struct {
+	uid     types.UID
+	results map[string]poolResult // by pool
+	did     map[verb]bool
 }
 
 // inputs are all that one pool's outcome depends on.
@@ -36,15 +36,15 @@ type inputs struct {
 // A verdict is the outcome for one pool, good for as long as its inputs stand.
 // It spares hundreds of renders per event. It also ends any fight with another
 // webhook: what the API server made of our write is as near as we can get.
-type verdict struct {
+type poolResult struct {
 	inputs  inputs
 	failure *failure
 	backoff time.Duration
 	retryAt time.Time // zero unless a write failed
 }
 
-func (v verdict) holds(now inputs) bool {
-	return v.inputs == now && (v.retryAt.IsZero() || time.Now().Before(v.retryAt))
+func (result poolResult) holds(now inputs) bool {
+	return result.inputs == now && (result.retryAt.IsZero() || time.Now().Before(result.retryAt))
 }
 
 // A failure is why one pool's workload is not as it should be.

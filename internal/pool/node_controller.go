@@ -1,0 +1,128 @@
+package pool
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/pool/api"
+	"github.com/graft/graft/internal/pool/member"
+)
+
+// A nodeController passes each NodePool's attributes to its members, and counts them.
+type nodeController struct {
+	*Feature
+	nodes                *kube.Store[*member.Node]
+	byPool               *kube.Index[*member.Node]
+	nodeQueue, poolQueue *kube.Queue[string]
+}
+
+func (f *Feature) runNodePools(ctx context.Context) {
+	// Only the leader needs nodes, and beside OpenYurt we have no right to them.
+	stores := f.env.Stores.NewStoreGroup()
+	c := &nodeController{Feature: f, nodeQueue: kube.NewQueue[string](f.env.Log), poolQueue: kube.NewQueue[string](f.env.Log)}
+	c.nodes = kube.NewStore(stores, kube.Query{Resource: kube.Nodes}, func(_ kube.Key, obj *jsondoc.Value) (*member.Node, bool) {
+		return member.Decode(obj)
+	})
+	c.byPool = c.nodes.Index((*member.Node).Pool)
+	defer stores.Start()()
+	if stores.AwaitSync(ctx) != nil {
+		return
+	}
+	c.nodes.Notify(ctx, c.nodeChanged)
+	f.pools.Notify(ctx, c.poolChanged)
+	var workers sync.WaitGroup
+	workers.Go(func() { c.nodeQueue.Run(ctx, 2, c.syncNode) })
+	workers.Go(func() { c.poolQueue.Run(ctx, 2, c.syncPool) })
+	workers.Wait()
+}
+
+func (c *nodeController) nodeChanged(change kube.Change[*member.Node]) {
+	c.nodeQueue.Add(change.Key.Name)
+	for _, node := range []*member.Node{change.Old, change.New} {
+		if node != nil && node.Pool() != "" {
+			c.poolQueue.Add(node.Pool())
+		}
+	}
+}
+
+func (c *nodeController) poolChanged(change kube.Change[*api.NodePool]) {
+	c.poolQueue.Add(change.Key.Name)
+	for _, node := range c.byPool.Get(change.Key.Name) {
+		c.nodeQueue.Add(node.Name)
+	}
+}
+
+func (c *nodeController) syncNode(ctx context.Context, name string) error {
+	node, ok := c.nodes.Get(kube.Key{Name: name})
+	if !ok {
+		return nil
+	}
+	pool, cached := c.pools.Get(kube.Key{Name: node.Pool()})
+	if !cached && node.Pool() != "" && node.Patch(nil) != nil {
+		// Only the API server can say that the pool is missing, and the node must give its gifts back.
+		var err error
+		if pool, err = c.currentPool(ctx, node.Pool()); err != nil {
+			return err
+		}
+	}
+	if pool != nil && pool.Err != nil {
+		return nil
+	}
+	patch := node.Patch(pool)
+	if patch == nil {
+		return nil
+	}
+	stored, err := c.env.Client.Patch(ctx, kube.Nodes.At(kube.Key{Name: name}), types.MergePatchType, patch)
+	switch {
+	case err == nil:
+		awaitOwnWrite(ctx, c.nodes, kube.ResourceVersionOf(stored))
+		return nil
+	case apierrors.IsNotFound(err):
+		return nil
+	case pool != nil && isRefusal(err) && !apierrors.IsConflict(err):
+		c.env.Events.Warning(pool.ObjectRef(api.NodePools), reasonWriteFailed, fmt.Sprintf("node %s: %v", name, err))
+	}
+	return fmt.Errorf("update node %s: %w", name, err)
+}
+
+type poolStatus struct {
+	Nodes   []string `json:"nodes"` // null removes it
+	Ready   int64    `json:"readyNodeNum"`
+	Unready int64    `json:"unreadyNodeNum"`
+}
+
+func (c *nodeController) syncPool(ctx context.Context, name string) error {
+	pool, ok := c.pools.Get(kube.Key{Name: name})
+	if !ok {
+		return nil
+	}
+	if pool.Err != nil {
+		c.env.Events.Warning(pool.ObjectRef(api.NodePools), reasonInvalid, "it cannot be read, so its nodes and workloads stay as they are: "+pool.Err.Error())
+	}
+	var status poolStatus
+	for _, node := range c.byPool.Get(name) {
+		if status.Nodes = append(status.Nodes, node.Name); node.Ready {
+			status.Ready++
+		} else {
+			status.Unready++
+		}
+	}
+	slices.Sort(status.Nodes)
+	change, stored := jsondoc.Encode(status), pool.Status.Value()
+	if jsondoc.Equal(jsondoc.MergePatch(stored, change.Value()).Value(), stored) {
+		return nil
+	}
+	written, err := c.env.Client.Patch(ctx, api.NodePools.At(pool.Key()).Subresource("status"), types.MergePatchType, fmt.Appendf(nil, `{"status":%s}`, change))
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("write the status of NodePool %s: %w", name, err)
+	}
+	awaitOwnWrite(ctx, c.pools, kube.ResourceVersionOf(written))
+	return nil
+}
