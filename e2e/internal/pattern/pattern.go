@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -20,8 +19,8 @@ var ErrInvalid = errors.New("invalid pattern")
 // Both hold only what encoding/json decodes into an interface.
 func Match(want, got any) error {
 	// Checked first, or $not would turn a mistyped pattern into a match.
-	if err := check(want); err != nil {
-		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	if err := Validate(want); err != nil {
+		return err
 	}
 	if d := depart(want, got); d != nil {
 		return fmt.Errorf(".%s: want %s, got %s", strings.TrimPrefix(d.at, "."), brief(d.want, 300), brief(d.got, 600))
@@ -99,7 +98,8 @@ func holds(operator string, arg, got any) bool {
 	case "$either":
 		return slices.ContainsFunc(arg.([]any), func(want any) bool { return fits(want, got) })
 	case "$regex":
-		return isText && regexp.MustCompile(arg.(string)).MatchString(text)
+		found, _ := Search(arg.(string), text) // Validate has checked the expression
+		return isText && found
 	case "$json":
 		var parsed any
 		return isText && json.Unmarshal([]byte(text), &parsed) == nil && fits(arg, parsed)
@@ -120,46 +120,47 @@ func contains(collection, want any) bool {
 	return slices.ContainsFunc(items, func(item any) bool { return fits(want, item) })
 }
 
-func check(pattern any) error {
+// Validate returns the mistakes in a pattern, as errors that wrap ErrInvalid.
+func Validate(pattern any) error {
 	var errs []error
 	switch pattern := pattern.(type) {
 	case []any:
 		for _, item := range pattern {
-			errs = append(errs, check(item))
+			errs = append(errs, Validate(item))
 		}
 	case map[string]any:
 		operators := isOperators(pattern)
 		for key, value := range pattern {
 			if operators {
-				errs = append(errs, checkOperator(key, value))
+				errs = append(errs, validateOperator(key, value))
 			} else {
-				errs = append(errs, check(value))
+				errs = append(errs, Validate(value))
 			}
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func checkOperator(operator string, arg any) error {
+func validateOperator(operator string, arg any) error {
 	switch operator {
 	case "$has", "$lacks", "$either":
 		if _, ok := arg.([]any); !ok {
-			return fmt.Errorf("%s takes a list", operator)
+			return fmt.Errorf("%w: %s takes a list", ErrInvalid, operator)
 		}
-		return check(arg)
+		return Validate(arg)
 	case "$json", "$not":
-		return check(arg)
+		return Validate(arg)
 	case "$regex":
 		expression, ok := arg.(string)
 		if !ok {
-			return errors.New("$regex takes a string")
+			return fmt.Errorf("%w: $regex takes a string", ErrInvalid)
 		}
-		_, err := regexp.Compile(expression)
+		_, err := Search(expression, "")
 		return err
 	case "$exactly":
 		return nil
 	}
-	return fmt.Errorf("unknown operator %s", operator)
+	return fmt.Errorf("%w: unknown operator %s", ErrInvalid, operator)
 }
 
 func brief(value any, limit int) string {

@@ -32,6 +32,9 @@ func TestMatch(t *testing.T) {
 		{`{$lacks: [1, 2]}`, []string{`[3]`, `null`}, []string{`[2]`}},
 		{`{$has: [1], $lacks: [2]}`, []string{`[1]`}, []string{`[1, 2]`, `[]`}},
 		{`{$regex: "b+c"}`, []string{`abbcd`}, []string{`BC`, `null`, `[bc]`}},
+		{`{$regex: '(?=.*a(b|\)))(?=.*[)c])'}`, []string{`ab c`, `c ab`, `a)`}, []string{`ab`, `c`}},
+		{`{$regex: '(?i)^(?!.*a)b'}`, []string{`B`}, []string{`bA`, `cb`}},
+		{`{$regex: 'a\Z'}`, []string{`ba`}, []string{`ab`}},
 		{`{$json: {a: 1}}`, []string{`'{"a":1,"b":2}'`}, []string{`'{"a":2}'`, `'{'`, `{a: 1}`}},
 		{`{$not: null}`, []string{`0`, `""`}, []string{`null`}},
 		{`{$either: [1, {a: 1}]}`, []string{`1`, `{a: 1}`}, []string{`2`}},
@@ -59,7 +62,7 @@ func TestMatchNamesThePlace(t *testing.T) {
 }
 
 func TestMistakesNeverMatch(t *testing.T) {
-	for _, pattern := range []string{`{$not: {$hass: [1]}}`, `{a: [{$lacks: 1}]}`, `{$not: {$regex: "("}}`, `{$regex: 1}`} {
+	for _, pattern := range []string{`{$not: {$hass: [1]}}`, `{a: [{$lacks: 1}]}`, `{$not: {$regex: "("}}`, `{$regex: 1}`, `{$regex: "(?=a"}`, `{$regex: "a(?=b)"}`} {
 		if err := Match(parse(t, pattern), nil); !errors.Is(err, ErrInvalid) {
 			t.Errorf("%s: got %v, want ErrInvalid", pattern, err)
 		}
