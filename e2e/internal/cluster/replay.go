@@ -5,7 +5,10 @@ import (
 	"os"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/graft/graft/e2e/internal/api"
+	"github.com/graft/graft/e2e/internal/kubelet"
 )
 
 // ReadObjects returns the documents of a YAML file.
@@ -64,7 +67,8 @@ func (c *Cluster) restore(obj api.Object) api.Object {
 	if obj["kind"] == "Node" {
 		// The API server taints a new node as not ready.
 		stored = c.Patch(path, api.Object{"spec": api.Object{"taints": obj.Get("spec.taints")}})
-		c.Kubelet.SetNode(obj.Name(), Match(obj, `{status: {conditions: {$has: [{type: Ready, status: "True"}]}}}`) == nil)
+		ready := Match(obj, `{status: {conditions: {$has: [{type: Ready, status: "True"}]}}}`) == nil
+		c.Kubelet.SetNode(obj.Name(), kubelet.Node{Ready: ready, CPU: resource.MustParse(defaultNodeCPU)})
 	}
 	status := obj.Map("status")
 	if status == nil {

@@ -5,12 +5,12 @@ package kubelet
 import (
 	"context"
 	"net/http"
-	"reflect"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/graft/graft/e2e/internal/api"
 )
@@ -20,6 +20,13 @@ const (
 	workers    = 4
 	retryDelay = 200 * time.Millisecond
 )
+
+// A Node is what a Kubelet knows of a node.
+type Node struct {
+	Ready bool
+	// CPU is the most that one pod can be resized to.
+	CPU resource.Quantity
+}
 
 // A Kubelet serves the nodes given to SetNode. It opens no watch before the first.
 type Kubelet struct {
@@ -31,7 +38,7 @@ type Kubelet struct {
 
 	mu      sync.Mutex
 	changed *sync.Cond
-	ready   map[string]bool       // by node name
+	nodes   map[string]Node       // by name
 	pods    map[string]api.Object // by UID
 	pending map[string]bool       // UIDs to look at
 	paused  bool
@@ -39,14 +46,14 @@ type Kubelet struct {
 
 // New returns a Kubelet with no nodes.
 func New(client *api.Client) *Kubelet {
-	k := &Kubelet{client: client, ready: map[string]bool{}, pods: map[string]api.Object{}, pending: map[string]bool{}}
+	k := &Kubelet{client: client, nodes: map[string]Node{}, pods: map[string]api.Object{}, pending: map[string]bool{}}
 	k.changed = sync.NewCond(&k.mu)
 	k.ctx, k.stop = context.WithCancel(context.Background())
 	return k
 }
 
 // SetNode serves a node from now on. It does not write the Node object.
-func (k *Kubelet) SetNode(name string, ready bool) {
+func (k *Kubelet) SetNode(name string, node Node) {
 	k.started.Do(func() {
 		k.running.Go(k.follow)
 		for range workers {
@@ -54,7 +61,7 @@ func (k *Kubelet) SetNode(name string, ready bool) {
 		}
 	})
 	k.update(func() {
-		k.ready[name] = ready
+		k.nodes[name] = node
 		for uid, pod := range k.pods {
 			if pod.Str("spec.nodeName") == name {
 				k.pending[uid] = true
@@ -67,12 +74,12 @@ func (k *Kubelet) SetNode(name string, ready bool) {
 func (k *Kubelet) Serves(node string) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	_, ok := k.ready[node]
+	_, ok := k.nodes[node]
 	return ok
 }
 
 // Forget leaves a node's pods as they are from now on.
-func (k *Kubelet) Forget(node string) { k.update(func() { delete(k.ready, node) }) }
+func (k *Kubelet) Forget(node string) { k.update(func() { delete(k.nodes, node) }) }
 
 // Pause holds back all work until Resume, as a slow image pull would.
 func (k *Kubelet) Pause() { k.update(func() { k.paused = true }) }
@@ -121,20 +128,24 @@ func (k *Kubelet) observe(event api.Event) {
 
 func (k *Kubelet) work() {
 	for {
-		pod, nodeReady := k.next()
+		pod, node := k.next()
 		if pod == nil {
 			return
 		}
 		// After a conflict or a 404, the watch brings the news.
-		err := k.sync(pod, nodeReady)
+		err := k.sync(pod, node)
 		if code := api.Code(err); err != nil && code != http.StatusConflict && code != http.StatusNotFound {
-			time.AfterFunc(retryDelay, func() { k.update(func() { k.pending[pod.UID()] = true }) })
+			k.enqueueAfter(pod.UID(), retryDelay)
 		}
 	}
 }
 
+func (k *Kubelet) enqueueAfter(uid string, delay time.Duration) {
+	time.AfterFunc(delay, func() { k.update(func() { k.pending[uid] = true }) })
+}
+
 // next waits for a pod to look at. It returns nil once the Kubelet has stopped.
-func (k *Kubelet) next() (pod api.Object, nodeReady bool) {
+func (k *Kubelet) next() (pod api.Object, node Node) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for ; k.ctx.Err() == nil; k.changed.Wait() {
@@ -143,27 +154,30 @@ func (k *Kubelet) next() (pod api.Object, nodeReady bool) {
 		}
 		for uid := range k.pending {
 			delete(k.pending, uid)
-			if ready, ours := k.ready[k.pods[uid].Str("spec.nodeName")]; ours {
-				return k.pods[uid], ready
+			if node, ours := k.nodes[k.pods[uid].Str("spec.nodeName")]; ours {
+				return k.pods[uid], node
 			}
 		}
 	}
-	return nil, false
+	return nil, Node{}
 }
 
-func (k *Kubelet) sync(obj api.Object, nodeReady bool) error {
+func (k *Kubelet) sync(obj api.Object, node Node) error {
 	var pod corev1.Pod
 	if err := obj.Decode(&pod); err != nil {
 		return err
 	}
 	path := "/api/v1/namespaces/" + pod.Namespace + "/pods/" + pod.Name
-	if nodeReady && pod.DeletionTimestamp != nil {
+	if node.Ready && pod.DeletionTimestamp != nil {
 		options := api.Object{"gracePeriodSeconds": 0, "preconditions": api.Object{"uid": pod.UID}}
 		_, err := k.client.Do(http.MethodDelete, path, "", options)
 		return err
 	}
-	status := nextStatus(&pod, nodeReady, metav1.Now())
-	if reflect.DeepEqual(status, &pod.Status) {
+	status, requeueAfter := nextStatus(&pod, node, time.Now())
+	if requeueAfter > 0 {
+		k.enqueueAfter(obj.UID(), requeueAfter)
+	}
+	if equality.Semantic.DeepEqual(status, &pod.Status) {
 		return nil
 	}
 	pod.Status = *status

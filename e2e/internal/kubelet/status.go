@@ -1,92 +1,118 @@
 package kubelet
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
-	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// nextStatus returns the status that a pod comes to on a node.
-func nextStatus(pod *corev1.Pod, nodeReady bool, now metav1.Time) *corev1.PodStatus {
-	status := pod.Status.DeepCopy()
-	switch {
-	case !nodeReady && status.Phase == corev1.PodRunning:
-		setCondition(status, corev1.PodReady, false, now)
-	case nodeReady && status.Phase != corev1.PodSucceeded && status.Phase != corev1.PodFailed:
-		run(&pod.Spec, status, now)
-	}
-	return status
+// A podSync works out one pod's status at one moment.
+type podSync struct {
+	spec   *corev1.PodSpec
+	status *corev1.PodStatus
+	now    time.Time
+	// requeueAfter is the time until the status changes by itself, or 0.
+	requeueAfter time.Duration
 }
 
-func run(spec *corev1.PodSpec, status *corev1.PodStatus, now metav1.Time) {
-	for _, c := range spec.InitContainers {
-		sidecar := c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways
-		status.InitContainerStatuses = start(status.InitContainerStatuses, &c, sidecar, now)
+// nextStatus returns the status that a pod has now on a node, and the time after
+// which to ask again, which is 0 if only a change to the pod or node can alter it.
+func nextStatus(pod *corev1.Pod, node Node, now time.Time) (*corev1.PodStatus, time.Duration) {
+	p := &podSync{spec: &pod.Spec, status: pod.Status.DeepCopy(), now: now}
+	switch phase := p.status.Phase; {
+	case !node.Ready && phase == corev1.PodRunning:
+		p.setCondition(corev1.PodReady, false)
+	case node.Ready && phase != corev1.PodSucceeded && phase != corev1.PodFailed:
+		p.status.ObservedGeneration = pod.Generation
+		p.syncContainers()
+		p.syncPhase()
+		p.syncReadiness()
+		p.syncResources(node.CPU)
 	}
-	for _, c := range spec.Containers {
-		status.ContainerStatuses = start(status.ContainerStatuses, &c, true, now)
+	return p.status, p.requeueAfter
+}
+
+func (p *podSync) syncPhase() {
+	if p.status.StartTime == nil {
+		p.status.StartTime = &metav1.Time{Time: p.now}
 	}
-	status.Phase = corev1.PodRunning
-	if status.StartTime == nil {
-		status.StartTime = &now
+	p.status.Phase = corev1.PodSucceeded
+	for _, s := range p.status.ContainerStatuses {
+		if s.State.Terminated == nil {
+			p.status.Phase = corev1.PodRunning
+			return
+		}
+		if s.State.Terminated.ExitCode != 0 {
+			p.status.Phase = corev1.PodFailed
+		}
 	}
-	up := !slices.ContainsFunc(slices.Concat(status.InitContainerStatuses, status.ContainerStatuses),
+	// Native sidecars stop with the last regular container.
+	for i := range p.status.InitContainerStatuses {
+		terminate(&p.status.InitContainerStatuses[i], 0)
+	}
+}
+
+func (p *podSync) syncReadiness() {
+	ready := !slices.ContainsFunc(slices.Concat(p.status.InitContainerStatuses, p.status.ContainerStatuses),
 		func(s corev1.ContainerStatus) bool { return !s.Ready })
-	gated := slices.ContainsFunc(spec.ReadinessGates,
-		func(gate corev1.PodReadinessGate) bool { return !holds(status, gate.ConditionType) })
-	setCondition(status, corev1.PodInitialized, true, now)
-	setCondition(status, corev1.ContainersReady, up, now)
-	setCondition(status, corev1.PodReady, up && !gated, now)
+	gated := slices.ContainsFunc(p.spec.ReadinessGates,
+		func(gate corev1.PodReadinessGate) bool { return !p.isTrue(gate.ConditionType) })
+	p.setCondition(corev1.PodInitialized, true)
+	p.setCondition(corev1.ContainersReady, ready)
+	p.setCondition(corev1.PodReady, ready && !gated)
 }
 
-// start starts a container, or restarts it if its image has changed.
-func start(statuses []corev1.ContainerStatus, c *corev1.Container, keepsRunning bool, now metav1.Time) []corev1.ContainerStatus {
-	i := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == c.Name })
-	if i >= 0 && statuses[i].Image == c.Image {
-		return statuses
+// syncResources reports each container's resources, unless the pod has outgrown its node.
+func (p *podSync) syncResources(nodeCPU resource.Quantity) {
+	containers := slices.Concat(p.spec.InitContainers, p.spec.Containers)
+	var requested resource.Quantity
+	for _, c := range containers {
+		requested.Add(*c.Resources.Requests.Cpu())
 	}
-	started := corev1.ContainerStatus{
-		Name:        c.Name,
-		Image:       c.Image,
-		ImageID:     fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(c.Image))),
-		ContainerID: "simulated://" + rand.Text(),
-		Ready:       !strings.Contains(c.Image, "broken"),
-		Started:     &keepsRunning,
-		State:       corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}},
+	if requested.Cmp(nodeCPU) > 0 {
+		p.setCondition(corev1.PodResizePending, true).Reason = corev1.PodReasonInfeasible
+		return
 	}
-	if keepsRunning {
-		started.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}}
+	p.status.Conditions = slices.DeleteFunc(p.status.Conditions,
+		func(c corev1.PodCondition) bool { return c.Type == corev1.PodResizePending })
+	for _, c := range containers {
+		s := p.containerStatus(c.Name)
+		// Even if they are empty, or else the API server refuses a resize.
+		s.Resources, s.AllocatedResources = &c.Resources, c.Resources.Requests
 	}
-	if i < 0 {
-		return append(statuses, started)
-	}
-	started.RestartCount = statuses[i].RestartCount + 1
-	statuses[i] = started
-	return statuses
 }
 
-func holds(status *corev1.PodStatus, kind corev1.PodConditionType) bool {
-	return slices.ContainsFunc(status.Conditions, func(c corev1.PodCondition) bool {
+func (p *podSync) containerStatus(name string) *corev1.ContainerStatus {
+	for _, statuses := range [][]corev1.ContainerStatus{p.status.InitContainerStatuses, p.status.ContainerStatuses} {
+		if i := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == name }); i >= 0 {
+			return &statuses[i]
+		}
+	}
+	return nil
+}
+
+func (p *podSync) isTrue(kind corev1.PodConditionType) bool {
+	return slices.ContainsFunc(p.status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == kind && c.Status == corev1.ConditionTrue
 	})
 }
 
-func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, holds bool, now metav1.Time) {
+func (p *podSync) setCondition(kind corev1.PodConditionType, isTrue bool) *corev1.PodCondition {
 	value := corev1.ConditionFalse
-	if holds {
+	if isTrue {
 		value = corev1.ConditionTrue
 	}
-	i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
+	i := slices.IndexFunc(p.status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
 	if i < 0 {
-		i = len(status.Conditions)
-		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: kind})
+		i = len(p.status.Conditions)
+		p.status.Conditions = append(p.status.Conditions, corev1.PodCondition{Type: kind})
 	}
-	if condition := &status.Conditions[i]; condition.Status != value {
-		condition.Status, condition.LastTransitionTime = value, now
+	condition := &p.status.Conditions[i]
+	if condition.Status != value {
+		condition.Status, condition.LastTransitionTime = value, metav1.NewTime(p.now)
 	}
+	return condition
 }
