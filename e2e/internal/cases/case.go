@@ -2,17 +2,15 @@
 package cases
 
 import (
-	"bytes"
+	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
 	"slices"
 	"time"
-
-	yaml "sigs.k8s.io/yaml/goyaml.v3"
 
 	"github.com/graft/graft/e2e/internal/api"
 	"github.com/graft/graft/e2e/internal/cluster"
@@ -33,6 +31,12 @@ type Case struct {
 	timeout time.Duration
 	made    []string // paths
 	nodes   []string
+	mirror  *cluster.Mirror
+
+	// The first always step to fail cancels invariants, with its error as the cause.
+	invariants context.Context
+	violate    context.CancelCauseFunc
+	watching   bool
 }
 
 // New starts a case. A Go test can mix its steps with faults of its own.
@@ -53,23 +57,21 @@ func New(t cluster.T, c *cluster.Cluster) *Case {
 			t.Fatalf("%s: %v", timeoutVariable, err)
 		}
 	}
-	t.Cleanup(k.clean)
-	k.Play(`[{create: {apiVersion: v1, kind: Namespace, metadata: {name: "${NS}"}}}]`)
+	k.invariants, k.violate = context.WithCancelCause(context.Background())
+	k.Cluster.Create("{apiVersion: v1, kind: Namespace, metadata: {name: case-" + id + "}}")
+	k.made = []string{"namespace/case-" + id}
+	t.Cleanup(k.finish)
 	return k
 }
 
 // PlayFile plays the steps of a case file.
 func (k *Case) PlayFile(file string) {
 	k.t.Helper()
-	text, err := os.ReadFile(file)
+	steps, err := readSteps(file)
 	if err != nil {
 		k.t.Fatalf("%v", err)
 	}
-	var document struct{ Steps []map[string]any }
-	if err := decodeYAML(text, &document); err != nil {
-		k.t.Fatalf("%s: %v", file, err)
-	}
-	k.play(document.Steps)
+	k.play(steps)
 }
 
 // Play plays a YAML list of steps.
@@ -95,22 +97,42 @@ func (k *Case) play(steps []map[string]any) {
 }
 
 func (k *Case) run(raw map[string]any) error {
-	text, err := json.Marshal(fill(raw, k.Vars))
+	raw = fill(raw, k.Vars).(map[string]any)
+	verb, err := validateStep(raw)
 	if err != nil {
 		return err
 	}
-	// A misspelt option would otherwise make a step that checks nothing.
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
 	var s step
-	if err := decoder.Decode(&s); err != nil {
+	if err := api.Object(raw).Decode(&s); err != nil {
 		return err
 	}
-	verb, do := k.verb(&s)
-	if err := do(&s); err != nil {
-		return fmt.Errorf("%s: %w", verb, err)
+	err = verbs[verb].do(k, &s)
+	if err := cmp.Or(k.violation(), err); err != nil {
+		return fmt.Errorf("%s: %w", title(verb, raw[verb]), err)
 	}
 	return nil
+}
+
+// title names a step in an error, as in "create Pod" or "expect pod/web".
+func title(verb string, arg any) string {
+	if obj, ok := arg.(map[string]any); ok {
+		arg = obj["kind"]
+	}
+	return verb + " " + asText(arg)
+}
+
+// finish ends the always steps, which cleaning up would break, and then cleans up.
+func (k *Case) finish() {
+	k.t.Helper()
+	if k.watching {
+		time.Sleep(settle)
+	}
+	err := k.violation()
+	k.violate(nil)
+	k.clean()
+	if err != nil && !k.t.Failed() {
+		k.t.Fatalf("after the last step: %v", err)
+	}
 }
 
 func (k *Case) clean() {
@@ -122,18 +144,4 @@ func (k *Case) clean() {
 		// A refusal means that the case removed it, or that it was never accepted.
 		_, _ = k.Cluster.API.Do(http.MethodDelete, path, "", "{gracePeriodSeconds: 0, propagationPolicy: Background}")
 	}
-}
-
-// decodeYAML goes through YAML 1.2, where a bare y or n is a string, and then
-// through JSON, so that numbers compare with those of the API.
-func decodeYAML(text []byte, into any) error {
-	var value any
-	if err := yaml.Unmarshal(text, &value); err != nil {
-		return err
-	}
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(encoded, into)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -26,8 +25,10 @@ var patchTypes = map[string]string{"merge": api.MergePatch, "json": api.JSONPatc
 type step struct {
 	Create, Admit, Apply        api.Object
 	Patch, Delete, Expect, Node string
-	Kubectl                     []any
-	Sleep                       *float64
+	Always                      string
+	Kubectl, Graft              []any
+	Mirror                      []string
+	Quiet, Sleep                float64
 
 	Namespace, APIVersion string
 	Labels                any // a selector, or a node's labels
@@ -42,28 +43,12 @@ type step struct {
 	Type, Subresource     string
 	Ready                 *bool
 	Taints                []corev1.Taint
-}
-
-func (k *Case) verb(s *step) (name string, do func(*step) error) {
-	switch {
-	case s.Create != nil:
-		return "create " + s.Create.Str("kind"), k.create
-	case s.Admit != nil:
-		return "admit " + s.Admit.Str("kind"), k.admit
-	case s.Apply != nil:
-		return "apply " + s.Apply.Str("kind"), k.apply
-	case s.Patch != "":
-		return "patch " + s.Patch, k.patch
-	case s.Delete != "":
-		return "delete " + s.Delete, k.delete
-	case s.Kubectl != nil:
-		return "kubectl", k.kubectl
-	case s.Expect != "":
-		return "expect " + s.Expect, k.expect
-	case s.Node != "":
-		return "node " + s.Node, k.node
-	}
-	return "sleep", sleep
+	CPU                   any
+	That                  string
+	AtMost                *int
+	AtLeast               int
+	Operations            []string
+	ReinvocationPolicy    string
 }
 
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
@@ -75,12 +60,16 @@ func (s *step) limit(otherwise time.Duration) time.Duration {
 	return seconds(*s.Timeout)
 }
 
-func sleep(s *step) error {
-	if s.Sleep == nil {
-		return errors.New("the step has no verb")
-	}
-	time.Sleep(seconds(*s.Sleep))
+func (k *Case) sleep(s *step) error {
+	time.Sleep(seconds(s.Sleep))
 	return nil
+}
+
+// settleAfter gives watchers the time to see a write, unless it was refused.
+func settleAfter(err error) {
+	if err == nil {
+		time.Sleep(settle)
+	}
 }
 
 func (k *Case) create(s *step) error {
@@ -88,8 +77,8 @@ func (k *Case) create(s *step) error {
 	if err == nil {
 		err = k.own(reply.Object)
 	}
-	if s.Create["kind"] != "Pod" && s.Denied == nil {
-		time.Sleep(settle)
+	if s.Create["kind"] != "Pod" {
+		settleAfter(err)
 	}
 	return k.judge(s, reply, err)
 }
@@ -111,7 +100,7 @@ func (k *Case) apply(s *step) error {
 	if err == nil {
 		reply.Object, err = api.Parse(out)
 	}
-	time.Sleep(settle)
+	settleAfter(err)
 	return k.judge(s, reply, err)
 }
 
@@ -122,14 +111,14 @@ func (k *Case) patch(s *step) error {
 	}
 	client, ref := k.locate(s, s.Patch+"/"+s.Subresource)
 	reply, err := client.Do(http.MethodPatch, ref, contentType, s.Body)
-	time.Sleep(settle)
+	settleAfter(err)
 	return k.judge(s, reply, err)
 }
 
 func (k *Case) delete(s *step) error {
 	client, ref := k.locate(s, s.Delete)
 	reply, err := client.Delete(ref)
-	time.Sleep(settle)
+	settleAfter(err)
 	return k.judge(s, reply, err)
 }
 
@@ -138,9 +127,40 @@ func (k *Case) kubectl(s *step) error {
 	return k.judge(s, api.Reply{Object: api.Object{"output": out}, Warnings: warnings}, err)
 }
 
+func (k *Case) graft(s *step) error {
+	out, warnings, err := k.Cluster.TryGraft(asTexts(s.Graft)...)
+	if refusal, ok := errors.AsType[*api.Refusal](err); ok {
+		refusal.Message = strings.TrimSpace(out + warnings)
+	}
+	return k.judge(s, api.Reply{Object: api.Object{"output": out}, Warnings: warnings}, err)
+}
+
+func (k *Case) startMirror(s *step) error {
+	if k.mirror != nil {
+		return errors.New("the case already has a mirror")
+	}
+	k.mirror = k.Cluster.StartMirror(cluster.MirrorOptions{Resources: s.Mirror, Operations: s.Operations, ReinvocationPolicy: s.ReinvocationPolicy})
+	return nil
+}
+
+func (k *Case) quiet(s *step) error {
+	if k.mirror == nil {
+		return errors.New("needs a mirror step before it")
+	}
+	before := k.mirror.Updates()
+	time.Sleep(seconds(s.Quiet))
+	if updates := k.mirror.Updates() - before; updates > 0 {
+		return fmt.Errorf("the mirror was asked about an update %d times", updates)
+	}
+	return nil
+}
+
 func (k *Case) expect(s *step) error {
 	client, ref := k.locate(s, s.Expect)
 	check := func() error {
+		if k.violation() != nil {
+			return nil // stop waiting; run reports it
+		}
 		objects, err := client.List(ref)
 		if err != nil {
 			return err
@@ -159,6 +179,9 @@ func (k *Case) node(s *step) error {
 		k.made = append(k.made, "node/"+s.Node)
 	}
 	node := cluster.Node{Name: s.Node, NotReady: s.Ready != nil && !*s.Ready, Labels: map[string]string{}, Taints: s.Taints}
+	if s.CPU != nil {
+		node.CPU = asText(s.CPU)
+	}
 	labels, _ := s.Labels.(map[string]any)
 	removed := api.Object{}
 	for key, value := range labels {
@@ -218,7 +241,7 @@ func judgeRefusal(want string, outcome error) error {
 }
 
 func search(expression, text string) error {
-	found, err := regexp.MatchString("(?i)"+expression, text)
+	found, err := pattern.Search("(?i)"+expression, text)
 	if err == nil && !found {
 		err = fmt.Errorf("want a match of %q, got %q", expression, text)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/graft/graft/e2e/internal/api"
 )
 
-const kubectlTimeout = 5 * time.Minute
+const commandTimeout = 5 * time.Minute
 
 // Kubectl runs kubectl from the checkout's root and returns what it printed.
 func (c *Cluster) Kubectl(args ...string) string {
@@ -37,14 +37,25 @@ func (c *Cluster) Apply(manifests string) string {
 // TryKubectl runs kubectl. If that fails, the error is an *api.Refusal that
 // holds its complaint.
 func (c *Cluster) TryKubectl(stdin string, args ...string) (stdout, stderr string, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), kubectlTimeout)
-	defer cancel()
 	// Manifests that name several namespaces need kubectl to be given none.
 	if namespace := c.Namespace(); namespace != "" && namespace != "default" {
 		args = append([]string{"-n", namespace}, args...)
 	}
+	return c.runCommand(c.programs["kubectl"], stdin, args)
+}
+
+// TryGraft runs a command of Graft's as the cluster's administrator, and fails
+// as TryKubectl does. It adds no namespace to the arguments.
+func (c *Cluster) TryGraft(args ...string) (stdout, stderr string, err error) {
+	c.t.Helper()
+	return c.runCommand(Binary(c.t), "", args)
+}
+
+func (c *Cluster) runCommand(program, stdin string, args []string) (stdout, stderr string, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
+	defer cancel()
 	var out, complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, c.programs["kubectl"], args...)
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env = Path(c.t), c.Environ()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &complaint
 	err = cmd.Run()

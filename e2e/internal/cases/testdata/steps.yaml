@@ -1,4 +1,4 @@
-about: Every verb, and each thing that the simulated kubelet does.
+about: The verbs that write and read, and a pod from its start to its removal.
 steps:
   - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {a: "1"}}
     save: {UID: metadata.uid}
@@ -8,6 +8,10 @@ steps:
     match: {metadata: {uid: "${UID}"}}
   - kubectl: [get, configmap, settings, -o, "jsonpath={.data.a}"]
     match: {output: "2"}
+  - graft: [version]
+    match: {output: {$regex: '\S'}}
+  - graft: [no-such-command]
+    denied: no-such-command
   - admit: {apiVersion: v1, kind: ConfigMap, metadata: {name: dry}, extra: 1}
     warns: unknown field
   - expect: configmap/dry
