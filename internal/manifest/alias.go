@@ -17,12 +17,12 @@ type anchor struct {
 	start, end int // end is 0 while it is open
 }
 
-// expandsPast estimates whether aliases take text past limit bytes. The
-// library bounds how many values they yield but not how long these are, and
-// gives no chance to look before it writes them all out.
+// expandsPast estimates whether text is longer than limit bytes once its aliases
+// are expanded. The YAML library limits the number of aliased values but not
+// their length, so 50,000 aliases of a 1 MiB string would take 50 GiB.
 //
-// An anchor is taken to reach to its first use, or to the next line that is
-// not indented further.
+// The estimate assumes that an anchor ends at its first use, or at the next line
+// that is not indented further.
 func expandsPast(text string, limit int) bool {
 	if !strings.Contains(text, "&") || !strings.Contains(text, "*") {
 		return false
@@ -32,7 +32,7 @@ func expandsPast(text string, limit int) bool {
 	size := 0
 	for line := range strings.Lines(text) {
 		depth := depthOf(line)
-		if hasContent(line) {
+		if content := strings.TrimSpace(line); content != "" && content[0] != '#' {
 			open = closeAnchors(open, depth, size)
 		}
 		counted := 0
@@ -68,7 +68,8 @@ func closeAnchors(open []*anchor, depth, size int) []*anchor {
 	})
 }
 
-// depthOf puts a list's item between its parent's key, which may be indented alike, and its own keys.
+// depthOf returns twice a line's indentation, plus one for a list item. An item is
+// then deeper than its parent's key, even where both have the same indentation.
 func depthOf(line string) int {
 	content := strings.TrimLeft(line, " ")
 	depth := 2 * (len(line) - len(content))

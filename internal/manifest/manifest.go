@@ -1,9 +1,10 @@
-// Package manifest reads Kubernetes objects from YAML and JSON as people and
-// their tools save them. Whatever its form, an object comes out as the same
-// compact JSON with sorted keys.
+// Package manifest reads Kubernetes objects from YAML and JSON files as kubectl
+// does, with the same library. Each object comes out as compact JSON with sorted
+// keys, together with its place in the file.
 package manifest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/graft/graft/internal/jsondoc"
 )
@@ -32,7 +36,7 @@ type Object struct {
 	JSON   jsondoc.Raw
 }
 
-// A Source says where an object or a mistake is.
+// A Source says where an object or an error is.
 type Source struct {
 	File     string
 	Document int // from 1, not counting empty ones
@@ -50,13 +54,13 @@ func (s Source) String() string {
 
 // Input names what to read, as kubectl's -f and -R do.
 type Input struct {
-	// Paths are files, directories, or "-" for Stdin.
+	// Paths are files, directories, glob patterns, or "-" for Stdin.
 	Paths     []string
 	Recursive bool
 	Stdin     io.Reader
 }
 
-// Read returns the objects in order. Its error lists every faulty document.
+// Read returns the objects in order. Its error lists every invalid document.
 func (in Input) Read() ([]Object, error) {
 	var r reader
 	for _, path := range in.Paths {
@@ -66,13 +70,13 @@ func (in Input) Read() ([]Object, error) {
 		}
 		files, err := in.files(path)
 		if err != nil {
-			r.faults = append(r.faults, err)
+			r.errs = append(r.errs, err)
 		}
 		for _, file := range files {
 			r.readFile(file)
 		}
 	}
-	if len(r.faults) == 0 && len(r.objects) == 0 {
+	if len(r.errs) == 0 && len(r.objects) == 0 {
 		return nil, fmt.Errorf("no objects in %s", strings.Join(in.Paths, ", "))
 	}
 	return r.result()
@@ -85,9 +89,29 @@ func Parse(name string, data []byte) ([]Object, error) {
 	return r.result()
 }
 
-func (in Input) files(root string) ([]string, error) {
+// files returns the files that a path names. The name of an existing file is never read as a pattern.
+func (in Input) files(path string) ([]string, error) {
+	if _, err := os.Stat(path); err == nil {
+		return in.filesUnder(path)
+	}
+	matches, _ := filepath.Glob(path) // a malformed pattern matches nothing
+	if len(matches) == 0 {
+		return []string{path}, nil // opening it reports the error
+	}
+	var all []string
+	for _, match := range matches {
+		files, err := in.filesUnder(match)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, files...)
+	}
+	return all, nil
+}
+
+func (in Input) filesUnder(root string) ([]string, error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		return []string{root}, nil //nolint:nilerr // Opening it reports the fault.
+		return []string{root}, err
 	}
 	var files []string
 	// The final separator makes the walk enter a root that is a symbolic link.
@@ -98,7 +122,7 @@ func (in Input) files(root string) ([]string, error) {
 			return err
 		case entry.IsDir() && !in.Recursive:
 			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)):
 			files = append(files, path)
 		}
 		return nil
@@ -111,7 +135,7 @@ func (in Input) files(root string) ([]string, error) {
 
 type reader struct {
 	objects []Object
-	faults  []error
+	errs    []error
 
 	inputBytes    int
 	expandedBytes int
@@ -119,8 +143,8 @@ type reader struct {
 }
 
 func (r *reader) result() ([]Object, error) {
-	if len(r.faults) > 0 {
-		return nil, errors.Join(r.faults...)
+	if len(r.errs) > 0 {
+		return nil, errors.Join(r.errs...)
 	}
 	return r.objects, nil
 }
@@ -128,7 +152,7 @@ func (r *reader) result() ([]Object, error) {
 func (r *reader) readFile(path string) {
 	file, err := os.Open(filepath.Clean(path))
 	if err != nil {
-		r.faults = append(r.faults, err)
+		r.errs = append(r.errs, err)
 		return
 	}
 	r.read(path, file)
@@ -141,7 +165,7 @@ func (r *reader) read(name string, content io.Reader) {
 	}
 	data, err := io.ReadAll(io.LimitReader(content, int64(maxInputBytes-r.inputBytes+1)))
 	if err != nil {
-		r.faults = append(r.faults, fmt.Errorf("read %s: %w", name, err))
+		r.errs = append(r.errs, fmt.Errorf("read %s: %w", name, err))
 		return
 	}
 	r.parse(name, data)
@@ -149,32 +173,13 @@ func (r *reader) read(name string, content io.Reader) {
 
 func (r *reader) parse(name string, data []byte) {
 	if r.inputBytes += len(data); r.inputBytes > maxInputBytes {
-		r.faults = append(r.faults, fmt.Errorf("%s: the input is over the limit of %d MiB; pass fewer objects at once", name, maxInputBytes>>20))
+		r.errs = append(r.errs, fmt.Errorf("%s: the input is over the limit of %d MiB; pass fewer objects at once", name, maxInputBytes>>20))
 		r.stopped = true
 		return
 	}
-	text, err := decodeText(data)
-	if err != nil {
-		r.faults = append(r.faults, fmt.Errorf("%s: %w", name, err))
-		return
-	}
-	source := Source{File: name}
-	for part := range split(text) {
-		documents, err := r.convert(part)
-		for _, d := range documents {
-			source.Document, source.Line = source.Document+1, d.line
-			r.add(source, d.json)
-		}
-		if err != nil {
-			source.Document, source.Line = source.Document+1, part.line
-			r.fail(source, err)
-		}
-		if r.stopped {
-			return
-		}
-	}
+	r.decode(name, transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 }
 
 func (r *reader) fail(source Source, err error) {
-	r.faults = append(r.faults, fmt.Errorf("%s: %w", source, err))
+	r.errs = append(r.errs, fmt.Errorf("%s: %w", source, err))
 }

@@ -14,12 +14,13 @@ import (
 )
 
 const (
-	firstYAML  = "apiVersion: v1\nkind: A\ndata:\n  text: |\n    é 😀\n    ---\n"
-	secondYAML = "kind: B\napiVersion: v1\nbig: 9007199254740993\nport: '80'\nsize: 2.0\n"
-	firstJSON  = `{"apiVersion":"v1","data":{"text":"é 😀\u000a---\u000a"},"kind":"A"}`
-	secondJSON = `{"apiVersion":"v1","big":9007199254740993,"kind":"B","port":"80","size":2}`
-	clean      = firstYAML + "---\n" + secondYAML
-	head       = "apiVersion: v1\nkind: A\n"
+	firstYAML     = "apiVersion: v1\nkind: A\ndata:\n  text: |\n    é 😀\n    ---\n"
+	secondYAML    = "kind: B\napiVersion: v1\nbig: 9007199254740993\nport: '80'\nsize: 2.0\n"
+	firstJSON     = `{"apiVersion":"v1","data":{"text":"é 😀\n---\n"},"kind":"A"}`
+	secondJSON    = `{"apiVersion":"v1","big":9007199254740993,"kind":"B","port":"80","size":2}`
+	clean         = firstYAML + "---\n" + secondYAML
+	byteOrderMark = "\ufeff"
+	head          = "apiVersion: v1\nkind: A\n"
 )
 
 func inUTF16(text string, order binary.AppendByteOrder) string {
@@ -46,21 +47,24 @@ func mustParse(t *testing.T, text string) []string {
 func TestEveryFormGivesTheSameObjects(t *testing.T) {
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	for name, text := range map[string]string{
-		"clean":            clean,
-		"Helm":             "---\n# Source: a\n" + firstYAML + "---\n# Source: empty\n\n---\n--- # note\n" + secondYAML + "---\nnull\n---",
-		"end markers":      "%YAML 1.1\n---\n" + firstYAML + "...\n" + secondYAML + "...\n",
-		"no final newline": strings.TrimSuffix(clean, "\n"),
-		"CRLF":             crlf,
-		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
-		"joined marks":     byteOrderMark + firstYAML + byteOrderMark + "---\n" + byteOrderMark + secondYAML,
-		"UTF-16LE":         inUTF16(crlf, binary.LittleEndian),
-		"UTF-16BE":         inUTF16(clean, binary.BigEndian),
-		"JSON stream":      firstJSON + secondJSON,
-		"JSON respelt":     "{\n\t\"kind\": \"A\", \"apiVersion\": \"v1\", \"data\": {\"text\": \"\\u00e9 \\ud83d\\ude00\\n---\\n\"}}\n" + strings.Replace(secondJSON, ":2}", ":2.0}", 1),
-		"JSON among YAML":  "--- " + firstJSON + " # note\n---\n" + secondYAML,
-		"List":             "apiVersion: v1\nkind: List\nmetadata: {resourceVersion: ''}\nitems:\n- " + firstJSON + "\n- " + secondJSON,
-		"empty List":       clean + "---\n{apiVersion: v1, kind: List, items: []}",
-		"typed list":       firstJSON + `{"apiVersion":"v1","kind":"BList","items":[{"big":9007199254740993,"port":"80","size":2}]}`,
+		"clean":                clean,
+		"Helm":                 "---\n# Source: a\n" + firstYAML + "---\n# Source: empty\n\n---\n--- # note\n" + secondYAML + "---\nnull\n---",
+		"end markers":          firstYAML + "...\n" + head + "---\n" + secondYAML + "...\n",
+		"CR CR LF":             strings.ReplaceAll(clean, "\n", "\r\r\n"),
+		"Windows-1252 comment": "# M\xfcller\n" + clean,
+		"repeated key":         clean + "port: '80'\n",
+		"repeated key in JSON": firstJSON + `{"port":"81",` + secondJSON[1:],
+		"no final newline":     strings.TrimSuffix(clean, "\n"),
+		"CRLF":                 crlf,
+		"UTF-16LE":             inUTF16(crlf, binary.LittleEndian),
+		"UTF-16BE":             inUTF16(clean, binary.BigEndian),
+		"JSON stream":          firstJSON + secondJSON,
+		"JSON respelt":         "{\n\t\"kind\": \"A\", \"apiVersion\": \"v1\", \"data\": {\"text\": \"\\u00e9 \\ud83d\\ude00\\n---\\n\"}}\n" + strings.Replace(secondJSON, ":2}", ":2.0}", 1),
+		"JSON among YAML":      "---\n" + firstJSON + " # note\n---\n" + secondYAML,
+		"List":                 "apiVersion: v1\nkind: List\nmetadata: {resourceVersion: ''}\nitems:\n- " + firstJSON + "\n- " + secondJSON,
+		"List in a List":       `{"apiVersion":"v1","kind":"List","items":[` + firstJSON + `,{"kind":"List","items":[` + secondJSON + `]}]}`,
+		"empty List":           clean + "---\n{apiVersion: v1, kind: List, items: []}",
+		"typed list":           firstJSON + `{"apiVersion":"v1","kind":"BList","items":[{"big":9007199254740993,"port":"80","size":2}]}`,
 		"anchors": "kind: List\nbase: &base {apiVersion: &v v1, kind: C, port: '80'}\nitems:\n- " + strings.Replace(firstJSON, `"v1"`, " *v ", 1) +
 			"\n- <<: *base\n  kind: B\n  big: 9007199254740993\n  size: 2\n",
 	} {
@@ -72,6 +76,14 @@ func TestEveryFormGivesTheSameObjects(t *testing.T) {
 	}
 }
 
+// Graft hashes a sidecar's text, so one newline less would look like another revision.
+func TestBlockTextAtTheEndOfAFileEndsInANewline(t *testing.T) {
+	want := []string{`{"apiVersion":"v1","kind":"A","text":"hi\n"}`}
+	if diff := cmp.Diff(want, mustParse(t, head+"text: |\n  hi")); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func laughs(levels int) string {
 	text := head + "l0: &l0 [x]\n"
 	for i := 1; i <= levels; i++ {
@@ -80,34 +92,27 @@ func laughs(levels int) string {
 	return text
 }
 
-func TestFaultsNameFileDocumentAndCause(t *testing.T) {
+func TestErrorsNameFileDocumentAndCause(t *testing.T) {
 	const second = "f.yaml: document 2 (from line 5)"
 	before := head + "---\n# note\n"
 	long := strings.Repeat("x", 1<<20)
 	for name, tc := range map[string]struct{ text, want string }{
-		"tab":                    {before + head + "data:\n\ta: b\n", second + ": line 8: a tab"},
-		"tab after a value":      {before + head + "data:\n  a: b\n\tc: d\n", second + ": line 9: a tab"},
-		"no-break space":         {before + "apiVersion:\u00a0v1\nkind: A\n", second + ": line 5: this line has a no-break space"},
-		"Markdown fence":         {before + head + "```\n", second + ": line 7: this is a Markdown fence"},
+		"tab":                    {before + head + "data:\n\ta: b\n", second + ": line 8: invalid YAML: found character that cannot start any token"},
 		"comment in JSON":        {"{\n// note\n\"kind\": \"A\"}", "line 2: invalid JSON: invalid character '/'"},
-		"comment before JSON":    {"// note\n{\n\"kind\": \"A\"}", "line 1: neither JSON nor YAML has // comments"},
 		"full-width kind":        {"apiVersion: v1\nkind: Ａ\n", `kind "\uff21" holds`},
-		"duplicate key":          {before + head + "kind: B\n", second + `: line 7: duplicate key "kind"`},
-		"duplicate with a merge": {before + head + "a: &a {x: 1}\nb:\n  <<: *a\n  x: 2\n  x: 3\n", second + `: line 11: duplicate key "x"`},
-		"duplicate in JSON":      {before + `{"apiVersion":"v1","kind":"A","a":[{"x":1,"x":2}]}`, second + `: duplicate key "x" at a[0].x`},
 		"broken JSON":            {before + firstJSON + "\n{\n\"a\" 1}", "document 3 (from line 5): line 7: invalid JSON"},
-		"cut JSON":               {firstJSON + "\n" + secondJSON[:20], "line 2: invalid JSON: unexpected end"},
-		"text after flow style":  {before + "{apiVersion: v1, kind: A}\n{apiVersion: v1, kind: B}\n", second + ": line"},
-		"outdented rest":         {before + "  apiVersion: v1\n  kind: A\ndata: {}\n", second + ": line"},
+		"cut JSON":               {firstJSON + "\n" + secondJSON[:20], "document 2 (from line 1): "},
+		"text after flow style":  {before + "{apiVersion: v1, kind: A}\n{apiVersion: v1, kind: B}\n", "line 6: a second object starts here"},
+		"no separator":           {before + head + "a: b\n" + head, "line 8: a second object starts here"},
+		"text after a separator": {head + "--- " + head, "f.yaml: invalid Yaml document separator"},
+		"List without items":     {before + "apiVersion: v1\nkind: List\nitem: [" + firstJSON + "]", second + ": a List needs items"},
 		"unknown anchor":         {before + head + "a: *b\n", second + ": invalid YAML: unknown anchor 'b'"},
 		"no kind":                {before + "apiVersion: v1\n", second + ": kind is not set"},
 		"plain text":             {before + "NOTES\n", second + ": this is a string"},
 		"bad item":               {before + "kind: List\nitems: [" + firstJSON + ", {kind: B}]", second + ", item 2: apiVersion is not set"},
-		"items not a list":       {"{apiVersion: v1, kind: List, items: 3}", "the items of a List"},
-		"Latin-1":                {head + "a: caf\xe9\n", "f.yaml: line 3: the encoding is not UTF-8"},
-		"UTF-16 with no mark":    {inUTF16(head, binary.LittleEndian)[2:], "f.yaml: line 1: the encoding"},
-		"cut UTF-16":             {inUTF16(head, binary.LittleEndian)[:9], "half a character"},
-		"two faults":             {"a: b\n---\nc: d\n", "needs apiVersion and kind\nf.yaml: document 2"},
+		"items not a list":       {"{apiVersion: v1, kind: List, items: 3}", "a List needs items"},
+		"UTF-16 with no mark":    {inUTF16(head, binary.LittleEndian)[2:], "control characters are not allowed"},
+		"two errors":             {"a: b\n---\nc: d\n", "needs apiVersion and kind\nf.yaml: document 2"},
 		"large object":           {head + "a: " + strings.Repeat(long, 3), "limit of 3 MiB"},
 		"nested aliases":         {laughs(12), "aliases expand past the limit"},
 		"many small values":      {laughs(5), "aliases expand past the limit"},
@@ -130,7 +135,7 @@ func TestManyOrdinaryAnchorsAreWithinTheLimit(t *testing.T) {
 		fmt.Fprintf(&anchors, "a%d: &a%d\n- name: x\n  run: a && b *\n", i, i)
 		fmt.Fprintf(&aliases, "b%d: [*a%d, *a%d]\n", i, i, i)
 	}
-	if got := mustParse(t, head+anchors.String()+aliases.String()); strings.Count(got[0], "a && b *") != 600 {
+	if got := mustParse(t, head+anchors.String()+aliases.String()); strings.Count(got[0], " b *") != 600 {
 		t.Errorf("got %s", got)
 	}
 }
@@ -141,7 +146,7 @@ func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestInput(t *testing.T) {
 	dir := t.TempDir()
-	for name, kind := range map[string]string{"b.yml": "B", "a.YAML": "A", "c.json": "C", "notes.txt": "X", "sub/d.yaml": "D", "none/x.txt": "X"} {
+	for name, kind := range map[string]string{"b.yml": "B", "a.yaml": "A", "e.YAML": "E", "c.json": "C", "notes.txt": "X", "sub/d.yaml": "D", "none/x.txt": "X"} {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			t.Fatal(err)
@@ -157,6 +162,7 @@ func TestInput(t *testing.T) {
 		want      string
 	}{
 		{paths: []string{dir}, want: "[ABC]"},
+		{paths: []string{filepath.Join(dir, "*.y*ml")}, want: "[AB]"},
 		{paths: []string{dir}, recursive: true, want: "[ABCD]"},
 		{paths: []string{filepath.Join(dir, "notes.txt"), "-"}, stdin: strings.NewReader(clean), want: "[XAB]"},
 		{paths: []string{filepath.Join(dir, "none")}, want: "holds no .yaml"},

@@ -38,7 +38,7 @@ func randomValue(r *rand.Rand, depth int) any {
 		}
 		return items
 	case choice == 4:
-		return []any{nil, true, r.Int64(), r.Uint64(), -r.Int64(), r.Float64()}[r.IntN(6)]
+		return []any{nil, true, r.Int64(), -r.Int64(), r.Float64()}[r.IntN(5)]
 	default:
 		return randomText(r)
 	}

@@ -7,26 +7,28 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer/json"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/graft/graft/internal/jsondoc"
 )
 
 var yamlEncoder = json.NewSerializerWithOptions(json.DefaultMetaFactory, nil, nil, json.SerializerOptions{Yaml: true})
 
-// YAML spells an object as kubectl does.
+// YAML formats an object as kubectl does.
 func YAML(object jsondoc.Raw) ([]byte, error) {
-	// The canonical form has no escapes that YAML lacks, such as \/ and surrogate pairs.
-	canonical, err := appendCanonical(nil, object.Value(), nil)
-	if err != nil {
-		return nil, err
+	// Encoding it again removes the escapes that YAML lacks, such as \/ and surrogate pairs.
+	var decoded any
+	if err := utiljson.Unmarshal(object, &decoded); err != nil {
+		return nil, fmt.Errorf("write YAML: %w", err)
 	}
-	escaped := escapeUnprintable(canonical)
+	escaped := escapeUnprintable(jsondoc.Encode(decoded))
 	var out bytes.Buffer
 	if err := yamlEncoder.Encode(&runtime.Unknown{Raw: escaped}, &out); err != nil {
 		return nil, fmt.Errorf("write YAML: %w", err)
 	}
 	if !bytes.HasSuffix(out.Bytes(), []byte("\n")) {
-		// It ends in a Unicode line break, after which no marker would be seen. JSON is YAML too.
+		// The text ends in a Unicode line break, so a reader would miss the next separator.
+		// JSON has no such problem, and is valid YAML.
 		return append(escaped, '\n'), nil
 	}
 	return out.Bytes(), nil
