@@ -159,7 +159,7 @@ func (o *explainOptions) subjects(ctx context.Context, cluster *preview.Cluster,
 		return nil, nil, err
 	}
 	applied = preview.Flatten(inputs)
-	affected, err := cluster.Consequences(ctx, inputs)
+	affected, err := cluster.Affected(ctx, inputs)
 	if err != nil || len(o.references) == 0 {
 		return slices.Concat(inputs, affected), applied, err
 	}

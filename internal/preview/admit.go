@@ -48,7 +48,7 @@ func (c *Cluster) admit(ctx context.Context, r *Result, old jsondoc.Raw) {
 	})
 	r.Warnings = append(r.Warnings, req.Warnings...)
 	if err != nil {
-		r.Err = c.withMend(r, err)
+		r.Err = c.withHint(r, err)
 		return
 	}
 	r.Object, r.patch = doc.Raw(), bytes.Clone(doc.Patch())
@@ -76,8 +76,8 @@ func (c *Cluster) exempt(r *Result) bool {
 	}
 }
 
-// withMend adds what only the command line can know of a pin that was refused.
-func (c *Cluster) withMend(r *Result, err error) error {
+// withHint tells the user where to get a pinned revision that was not found.
+func (c *Cluster) withHint(r *Result, err error) error {
 	if !r.isSidecarSet() || !strings.Contains(err.Error(), "no such revision") {
 		return err
 	}

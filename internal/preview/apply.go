@@ -11,11 +11,12 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// Apply does what kubectl apply and then Graft's loops would, but takes rules
+// Apply does what kubectl apply and then Graft's controllers would, but takes rules
 // before workloads whatever their order. Results come in the order of the
 // inputs, one for each object; an object given twice is updated.
 //
-// What is wrong with one object is in its Result. The error is for the rest.
+// An object that would be refused has the reason in its Result. Apply returns an
+// error only if it cannot go on.
 func (c *Cluster) Apply(ctx context.Context, objects []manifest.Object) ([]*Result, error) {
 	var inputs []*Result
 	stages := map[stage][]*Result{}
@@ -24,17 +25,17 @@ func (c *Cluster) Apply(ctx context.Context, objects []manifest.Object) ([]*Resu
 		c.noteOwners(r)
 		r.check()
 		if r.kind == nil {
-			r.Err = c.kinds.misspelt(r.Kind.GroupKind())
+			r.Err = c.kinds.checkSpelling(r.Kind.GroupKind())
 		}
 		inputs = append(inputs, r)
 		stages[r.stage()] = append(stages[r.stage()], r)
 	}
-	for at := surroundings; at <= pods; at++ {
+	for at := readOnly; at <= pods; at++ {
 		if err := c.applyAll(ctx, stages[at]); err != nil {
 			return nil, err
 		}
 		if at == workloads {
-			// Only now is everything there that a loop reads, or would adopt.
+			// A controller may read or adopt any rule or workload, so all of them are applied first.
 			if err := c.deriveAll(ctx, slices.Concat(stages[rules], stages[dependentRules], stages[workloads])); err != nil {
 				return nil, err
 			}
@@ -57,7 +58,7 @@ func (c *Cluster) newResult(origin string, object jsondoc.Raw) *Result {
 func (r *Result) stage() stage {
 	switch {
 	case r.kind == nil:
-		return surroundings
+		return readOnly
 	case r.isSidecarSet() && sidecar.Decode(r.Object).Base() != "":
 		return dependentRules // a canary set, after its base
 	case r.Kind.Kind == "YurtAppOverrider":
@@ -83,7 +84,7 @@ func (c *Cluster) applyAll(ctx context.Context, inputs []*Result) error {
 			return err
 		}
 		if r.isSidecarSet() {
-			// Its next version may pin the revision of this one.
+			// A later version of the set may pin this revision, so it is recorded at once.
 			if err := c.derive(ctx, r); err != nil {
 				return err
 			}

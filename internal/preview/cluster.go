@@ -1,5 +1,6 @@
-// Package preview plays the API server for the webhook's own tables, so that
-// objects can be admitted and explained without writing to any cluster.
+// Package preview is an API server in memory. It runs objects through the
+// webhook's own mutators and validators, and asks each feature what its
+// controller would do next. It can start from a live cluster, which it only reads.
 package preview
 
 import (
@@ -32,17 +33,17 @@ type Options struct {
 	// Namespace is for objects that name none.
 	Namespace       string
 	SystemNamespace string
-	// KeepSavedPods takes a pod that has a UID as it runs, not as one to create.
+	// KeepSavedPods treats a pod that has a UID as running, so that it is not admitted again.
 	KeepSavedPods bool
-	// Client reads the live cluster to start from. Without one, the start is empty.
+	// Client reads the live cluster to start from. Without one, the Cluster starts empty.
 	Client *kube.Client
 	Log    *slog.Logger
 }
 
-// A Cluster is a picture of one, in memory, with every feature installed.
+// A Cluster holds objects in memory, and behaves as if every feature were installed.
 type Cluster struct {
 	options              Options
-	kinds                catalog
+	kinds                kindTable
 	suite                *registry.Registry
 	mutators, validators admission.Table
 	live                 *live // nil with no client
@@ -53,7 +54,7 @@ type Cluster struct {
 	limitRanges *kube.Index[limitRange]
 
 	results map[id]*Result
-	// ownerUIDs are those that the inputs' owner references give for other inputs.
+	// ownerUIDs holds the UID by which an input's owner reference names each owner.
 	ownerUIDs map[id]string
 	writes    int
 	// notInstalled are the features that an explanation relied on, though they have no marker.
@@ -73,7 +74,7 @@ type limitRange struct {
 
 // New returns a cluster that holds what the live one does, or else nothing.
 func New(ctx context.Context, options Options) (*Cluster, error) {
-	kinds, err := newCatalog(options.Deploy)
+	kinds, err := newKindTable(options.Deploy)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func New(ctx context.Context, options Options) (*Cluster, error) {
 	if options.Client == nil {
 		return c, c.suite.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil })
 	}
-	c.live = &live{client: options.Client, namespace: options.Namespace, kinds: kinds, gaps: map[string][]string{}}
+	c.live = &live{client: options.Client, namespace: options.Namespace, kinds: kinds, forbidden: map[string][]string{}}
 	c.findHome(ctx)
 	return c, c.suite.Fill(func(query kube.Query, each func(*jsondoc.Value)) error { return c.listFromHome(ctx, query, each) })
 }
@@ -110,13 +111,13 @@ func (c *Cluster) rangesIn(namespace string) []defaults.Range {
 	return ranges
 }
 
-// ensureNamespace makes up a namespace that is not known, with its name label only.
+// ensureNamespace creates a namespace that is not known. Its only label is its name.
 func (c *Cluster) ensureNamespace(ctx context.Context, name string) error {
 	key := kube.Key{Name: name}
 	if _, known := c.namespaces.Get(key); known || name == "" {
 		return nil
 	}
-	// Those who may not list namespaces can often get their own.
+	// A user who may not list namespaces can often get their own.
 	namespace, err := c.live.get(ctx, c.kinds.of(kube.Namespaces.GVK().GroupKind()), key)
 	if namespace == nil {
 		namespace = jsondoc.Encode(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]string{"name": name}})
@@ -125,7 +126,7 @@ func (c *Cluster) ensureNamespace(ctx context.Context, name string) error {
 	return err
 }
 
-// store shows an admitted object to the features.
+// store puts an admitted object into the features' stores.
 func (c *Cluster) store(r *Result) {
 	if r.Key.Name == "" {
 		return
@@ -135,7 +136,8 @@ func (c *Cluster) store(r *Result) {
 	c.suite.Put(c.asStored(r))
 }
 
-// asStored adds what the API server and the loops would generate, which is never printed.
+// asStored adds the fields that the API server and the controllers would
+// generate, such as the UID. The features need them, but they are never printed.
 func (c *Cluster) asStored(r *Result) *jsondoc.Value {
 	doc, meta := jsondoc.Edit(r.Object.Value()), jsondoc.Path{"metadata"}
 	if r.Key.Namespace != "" {

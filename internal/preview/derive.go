@@ -21,7 +21,7 @@ func (c *Cluster) deriveAll(ctx context.Context, inputs []*Result) error {
 	return ctx.Err()
 }
 
-// derive admits what the loops would make for parent, and then for each of those.
+// derive admits what the controllers would make for parent, and then for each of those.
 func (c *Cluster) derive(ctx context.Context, parent *Result) error {
 	if parent.Err != nil || parent.Removed {
 		return nil
@@ -34,7 +34,7 @@ func (c *Cluster) derive(ctx context.Context, parent *Result) error {
 	for _, object := range objects {
 		made, err := c.write(ctx, parent, object)
 		if made != nil {
-			err = c.list(ctx, parent, made)
+			err = c.record(ctx, parent, made)
 		}
 		if err != nil {
 			return err
@@ -43,7 +43,7 @@ func (c *Cluster) derive(ctx context.Context, parent *Result) error {
 	return nil
 }
 
-// write is a loop's create, update or delete. It returns nil if there is nothing to delete.
+// write is a controller's create, update or delete. It returns nil if there is nothing to delete.
 func (c *Cluster) write(ctx context.Context, parent *Result, object jsondoc.Raw) (*Result, error) {
 	made := c.newResult("made for "+parent.String(), object)
 	existing, err := c.current(ctx, made)
@@ -53,7 +53,7 @@ func (c *Cluster) write(ctx context.Context, parent *Result, object jsondoc.Raw)
 	case deleting:
 		existing.Removed = true
 	case existing != nil:
-		c.revise(ctx, existing, object.Value())
+		c.update(ctx, existing, object.Value())
 	default:
 		made.Generated = true
 		c.admit(ctx, made, nil)
@@ -62,19 +62,19 @@ func (c *Cluster) write(ctx context.Context, parent *Result, object jsondoc.Raw)
 	return existing, nil
 }
 
-// list stores what a loop wrote, and puts it under parent unless it is listed already.
-func (c *Cluster) list(ctx context.Context, parent, made *Result) error {
+// record stores what a controller wrote, and adds it to parent.Made unless it is listed already.
+func (c *Cluster) record(ctx context.Context, parent, made *Result) error {
 	listed := c.results[made.id()] == made
 	switch {
 	case made.Err != nil:
 	case made.stage() == workloads:
-		// The features go on seeing it as it was, so that they can explain the change.
+		// The features' stores keep the old workload, so that they can explain the change.
 		c.results[made.id()] = made
 	default:
 		c.keep(made)
 	}
 	if parent.isSidecarSet() {
-		// New pods record the name that the loop puts in the set's status.
+		// New pods record the name that the controller puts in the set's status.
 		parent.latestRevision = made.Key.Name
 		c.store(parent)
 	}
@@ -85,30 +85,30 @@ func (c *Cluster) list(ctx context.Context, parent, made *Result) error {
 	return c.derive(ctx, made)
 }
 
-// revise is a loop's update of an object that exists.
-func (c *Cluster) revise(ctx context.Context, r *Result, wanted *jsondoc.Value) {
+// update is a controller's update of an object that exists.
+func (c *Cluster) update(ctx context.Context, r *Result, wanted *jsondoc.Value) {
 	doc := jsondoc.Edit(r.Object.Value())
 	overwrite(doc, wanted)
-	update := &Result{Kind: r.Kind, Key: r.Key, Object: doc.Raw(), kind: r.kind}
+	updated := &Result{Kind: r.Kind, Key: r.Key, Object: doc.Raw(), kind: r.kind}
 	if !doc.Changed() {
 		return
 	}
-	c.admit(ctx, update, r.Object)
-	if update.Err != nil {
-		r.Err = fmt.Errorf("its loop's update would be refused: %w", update.Err)
+	c.admit(ctx, updated, r.Object)
+	if updated.Err != nil {
+		r.Err = fmt.Errorf("its controller's update would be refused: %w", updated.Err)
 		return
 	}
-	for _, warning := range update.Warnings {
+	for _, warning := range updated.Warnings {
 		if !slices.Contains(r.Warnings, warning) {
 			r.Warnings = append(r.Warnings, warning)
 		}
 	}
 	doc.Reset(r.Submitted.Value())
-	rewrite(doc, nil, update.Object.Value())
-	r.Object, r.patch = update.Object, doc.Patch()
+	rewrite(doc, nil, updated.Object.Value())
+	r.Object, r.patch = updated.Object, doc.Patch()
 }
 
-// overwrite takes the parts that a loop owns from wanted. An object with a
+// overwrite takes the parts that a controller owns from wanted. An object with a
 // resourceVersion was made from the stored one, and has all the metadata that is to stay.
 func overwrite(doc *jsondoc.Doc, wanted *jsondoc.Value) {
 	for key, member := range wanted.Members() {

@@ -9,7 +9,7 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// An Explanation says how the rules bear on one object.
+// An Explanation says which rules apply to one object, and why.
 type Explanation struct {
 	*Result
 	Findings []feature.Finding
@@ -17,23 +17,23 @@ type Explanation struct {
 	Pod *Explanation
 }
 
-// Effect is what would become of the live object, by a file or by a loop.
+// Effect is what would become of the live object, by a file or by a controller.
 func (e *Explanation) Effect() feature.Effect {
 	if e.Removed {
 		return feature.Deleted
 	}
-	fate := feature.Kept
+	effect := feature.Kept
 	if e.Changed() {
-		fate = feature.Rewritten
+		effect = feature.Rewritten
 	}
 	for _, f := range e.Findings {
-		fate = max(fate, f.Effect)
+		effect = max(effect, f.Effect)
 	}
-	return fate
+	return effect
 }
 
-// Explain explains results and what they made. It leaves out those that are no
-// concern of Graft's.
+// Explain explains results and the objects made for them. It leaves out objects
+// that Graft never acts on.
 func (c *Cluster) Explain(ctx context.Context, results []*Result) ([]*Explanation, error) {
 	var all []*Explanation
 	for _, r := range Flatten(results) {
@@ -44,7 +44,7 @@ func (c *Cluster) Explain(ctx context.Context, results []*Result) ([]*Explanatio
 		if err != nil {
 			return nil, err
 		}
-		if c.worthTelling(e) {
+		if c.isRelevant(e) {
 			all = append(all, e)
 		}
 	}
@@ -60,7 +60,7 @@ func (c *Cluster) explainPod(ctx context.Context, workload *Explanation) error {
 	if err != nil || len(pod.Findings) == 0 && len(pod.Warnings) == 0 && pod.Err == nil {
 		return err
 	}
-	// What is said of both the template and its pod is said once, of the pod.
+	// A finding that holds for both the workload and its pod is printed once, under the pod.
 	said := map[[2]string]bool{}
 	for _, f := range pod.Findings {
 		said[[2]string{f.Rule, f.Summary}] = true
@@ -70,7 +70,7 @@ func (c *Cluster) explainPod(ctx context.Context, workload *Explanation) error {
 	return nil
 }
 
-func (c *Cluster) worthTelling(e *Explanation) bool {
+func (c *Cluster) isRelevant(e *Explanation) bool {
 	return e.asked || e.kind.admitted() || e.Err != nil || e.Pod != nil ||
 		slices.ContainsFunc(e.Findings, func(f feature.Finding) bool { return f.Applies }) ||
 		c.live != nil && e.kind != nil && e.Changed()
@@ -85,7 +85,7 @@ func (c *Cluster) explain(ctx context.Context, r *Result) (*Explanation, error) 
 		e.Findings = []feature.Finding{{Rule: "namespace/" + r.Key.Namespace, Summary: "Graft is never called for pods in this namespace"}}
 		return e, nil
 	}
-	// A rule is explained as it would be stored, a pod or workload as the mutators would meet it.
+	// A rule is explained as it would be stored. A pod or workload is explained before the mutators change it.
 	subject := r.Submitted.Value()
 	if r.stage() < workloads {
 		subject = c.asStored(r)

@@ -17,11 +17,11 @@ import (
 	"github.com/graft/graft/internal/strategic"
 )
 
-// A stage says when objects of a kind are applied: each after those that its admission reads.
+// A stage says when objects of a kind are applied. Each kind comes after the kinds that its admission reads.
 type stage int
 
 const (
-	surroundings stage = iota // only read, never admitted
+	readOnly stage = iota // only read, never admitted
 	rules
 	dependentRules
 	workloads
@@ -87,12 +87,12 @@ func customKind(d *crd.Definition) *kind {
 
 func (k *kind) name() string { return k.resources[0].Kind }
 
-// admitted reports whether Graft has a say in objects of the kind. k may be nil.
-func (k *kind) admitted() bool { return k != nil && k.stage != surroundings }
+// admitted reports whether Graft's webhooks are called for the kind. k may be nil.
+func (k *kind) admitted() bool { return k != nil && k.stage != readOnly }
 
-type catalog []*kind
+type kindTable []*kind
 
-func newCatalog(deploy fs.FS) (catalog, error) {
+func newKindTable(deploy fs.FS) (kindTable, error) {
 	definitions, err := crd.Load(deploy, "deploy/*-crds.yaml")
 	all := builtInKinds()
 	for _, d := range definitions {
@@ -102,7 +102,7 @@ func newCatalog(deploy fs.FS) (catalog, error) {
 }
 
 // of returns nil for a kind that passes through.
-func (c catalog) of(gk schema.GroupKind) *kind {
+func (c kindTable) of(gk schema.GroupKind) *kind {
 	for _, k := range c {
 		if k.resources[0].GVK().GroupKind() == gk {
 			return k
@@ -111,8 +111,8 @@ func (c catalog) of(gk schema.GroupKind) *kind {
 	return nil
 }
 
-// named takes a kind as kubectl does: pod, pods, po, Pod, or with its group, deployments.apps.
-func (c catalog) named(word string) (*kind, error) {
+// named finds a kind by any name that kubectl accepts: pod, pods, po, Pod, or with its group, deployments.apps.
+func (c kindTable) named(word string) (*kind, error) {
 	name, group, qualified := strings.Cut(strings.ToLower(word), ".")
 	var known []string
 	for _, k := range c {
@@ -128,7 +128,7 @@ func (c catalog) named(word string) (*kind, error) {
 }
 
 // misspelt catches an object that would pass through only because its type is mistyped.
-func (c catalog) misspelt(gk schema.GroupKind) error {
+func (c kindTable) checkSpelling(gk schema.GroupKind) error {
 	for _, k := range c {
 		if k.definition != nil && k.definition.Resembles(gk.Group, gk.Kind) {
 			return fmt.Errorf("there is no kind %s in %s; did you mean %s in %s?", gk.Kind, gk.Group, k.name(), k.definition.Group)

@@ -21,9 +21,9 @@ var lastAppliedPath = jsondoc.Path{"metadata", "annotations", corev1.LastApplied
 type live struct {
 	client    *kube.Client
 	namespace string
-	kinds     catalog
-	// gaps holds, by resource, the namespaces in which it was refused; "" stands for all.
-	gaps map[string][]string
+	kinds     kindTable
+	// forbidden holds, by resource, the namespaces in which it was refused; "" stands for all.
+	forbidden map[string][]string
 	// narrowed are the resources that could be listed in the one namespace only.
 	narrowed []string
 }
@@ -40,16 +40,16 @@ func (l *live) list(ctx context.Context, query kube.Query, each func(*jsondoc.Va
 	}
 	switch {
 	case apierrors.IsForbidden(err):
-		l.noteGap(query.Resource, query.Namespace)
+		l.noteForbidden(query.Resource, query.Namespace)
 	case err != nil && !kube.IsNotServed(err):
 		return fmt.Errorf("list %s: %w", query.Resource, err)
 	}
 	return nil
 }
 
-func (l *live) noteGap(resource kube.Resource, namespace string) {
-	if name := resource.String(); !slices.Contains(l.gaps[name], namespace) {
-		l.gaps[name] = append(l.gaps[name], namespace)
+func (l *live) noteForbidden(resource kube.Resource, namespace string) {
+	if name := resource.String(); !slices.Contains(l.forbidden[name], namespace) {
+		l.forbidden[name] = append(l.forbidden[name], namespace)
 	}
 }
 
@@ -66,7 +66,7 @@ func (l *live) getAt(ctx context.Context, k *kind, version string, key kube.Key)
 	object, err := l.fetch(ctx, k, version, key)
 	switch {
 	case apierrors.IsForbidden(err):
-		l.noteGap(k.resources[0], key.Namespace)
+		l.noteForbidden(k.resources[0], key.Namespace)
 	case err != nil && !apierrors.IsNotFound(err):
 		return nil, fmt.Errorf("get %s %s: %w", k.name(), key, err)
 	}
@@ -103,8 +103,8 @@ func (c *Cluster) Caveats() []string {
 		return nil
 	}
 	var caveats, unread []string
-	for _, resource := range slices.Sorted(maps.Keys(c.live.gaps)) {
-		if namespaces := c.live.gaps[resource]; !slices.Contains(namespaces, "") {
+	for _, resource := range slices.Sorted(maps.Keys(c.live.forbidden)) {
+		if namespaces := c.live.forbidden[resource]; !slices.Contains(namespaces, "") {
 			resource += " (in " + strings.Join(slices.Sorted(slices.Values(namespaces)), ", ") + ")"
 		}
 		unread = append(unread, resource)
@@ -115,8 +115,8 @@ func (c *Cluster) Caveats() []string {
 	if narrowed := slices.Compact(slices.Sorted(slices.Values(c.live.narrowed))); len(narrowed) > 0 {
 		caveats = append(caveats, fmt.Sprintf("allowed to list %s only in namespace %s", strings.Join(narrowed, ", "), c.live.namespace))
 	}
-	gaps := c.live.gaps[kube.ConfigMaps.String()]
-	if missing := slices.Sorted(maps.Keys(c.notInstalled)); len(missing) > 0 && !slices.Contains(gaps, c.home) {
+	forbidden := c.live.forbidden[kube.ConfigMaps.String()]
+	if missing := slices.Sorted(maps.Keys(c.notInstalled)); len(missing) > 0 && !slices.Contains(forbidden, c.home) {
 		caveats = append(caveats, fmt.Sprintf("not installed in %s: %s; the answer shows what Graft would do if it were",
 			c.home, strings.Join(missing, ", ")))
 	}

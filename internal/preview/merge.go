@@ -10,8 +10,8 @@ import (
 
 var annotationsPath = jsondoc.Path{"metadata", "annotations"}
 
-// merge is kubectl apply: it lays next over what is stored, and removes only
-// what the version applied before had and next lacks.
+// merge does what kubectl apply does. It merges next into the stored object, and
+// removes only the fields that the last applied version had and next lacks.
 func merge(k *kind, stored *Result, next jsondoc.Raw) (jsondoc.Raw, error) {
 	last := stored.applied
 	if last == nil {
@@ -51,8 +51,9 @@ func dropEmptyAnnotations(doc *jsondoc.Doc) {
 	}
 }
 
-// keepDefaults restores each list that the merge replaced whole, though it is as
-// last applied and the stored one only adds to it. The server would add the same again.
+// keepDefaults puts the API server's defaults back into lists that the merge
+// replaced. For example, an unchanged volumeClaimTemplates list would lose its
+// volumeMode, and look changed, although the server would add that field again.
 func keepDefaults(doc *jsondoc.Doc, path jsondoc.Path, stored, last *jsondoc.Value) {
 	merged := doc.Get(path...)
 	if merged.Kind() == jsondoc.KindArray && jsondoc.Equal(merged, last) && extends(stored, merged) {
@@ -70,7 +71,7 @@ func keepDefaults(doc *jsondoc.Doc, path jsondoc.Path, stored, last *jsondoc.Val
 	}
 }
 
-// extends reports whether whole is part but for more fields in its objects.
+// extends reports whether whole equals part, apart from extra fields in its objects.
 func extends(whole, part *jsondoc.Value) bool {
 	if part.Kind() != jsondoc.KindObject && part.Kind() != jsondoc.KindArray {
 		return !part.Present() || jsondoc.Equal(whole, part)

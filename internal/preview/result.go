@@ -11,7 +11,7 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// A Result is what became of one object.
+// A Result is the outcome of applying or reading one object.
 type Result struct {
 	// Origin is the object's place among the inputs, or what made it; empty for a live one.
 	Origin string
@@ -24,23 +24,23 @@ type Result struct {
 	Submitted jsondoc.Raw
 	// Object is what the cluster would hold.
 	Object jsondoc.Raw
-	// Generated is set on what a loop would make, which nobody submits.
+	// Generated is set on what a controller would make, which nobody submits.
 	Generated bool
-	// Removed is set on a live object that a loop would delete.
+	// Removed is set on a live object that a controller would delete.
 	Removed bool
 
 	Warnings []string
-	// Err is why the object would be refused, or why its loop would fail.
+	// Err is why the object would be refused, or why its controller would fail.
 	Err error
-	// Made are the objects that the loops would make or change for this one.
+	// Made are the objects that the controllers would make or change for this one.
 	Made []*Result
 
 	kind           *kind
 	applied        jsondoc.Raw // as written, for merging the next version
 	patch          []byte      // from Submitted to Object
 	version        int
-	asked          bool   // for by name
-	latestRevision string // of a SidecarSet, once its loop has run
+	asked          bool   // the user named it
+	latestRevision string // of a SidecarSet, once its controller has run
 }
 
 func (r *Result) id() id { return id{r.Kind.GroupKind(), r.Key} }
@@ -61,11 +61,11 @@ func (r *Result) String() string {
 
 // Changed reports whether the live cluster would have to change.
 func (r *Result) Changed() bool {
-	return r.Removed || !jsondoc.Equal(Essence(r.Live).Value(), Essence(r.Object).Value())
+	return r.Removed || !jsondoc.Equal(WithoutBookkeeping(r.Live).Value(), WithoutBookkeeping(r.Object).Value())
 }
 
-// Essence leaves out the bookkeeping of kubectl and the API server, which a preview does not keep up.
-func Essence(object jsondoc.Raw) jsondoc.Raw {
+// WithoutBookkeeping removes managedFields and kubectl's last-applied annotation, which a preview does not update.
+func WithoutBookkeeping(object jsondoc.Raw) jsondoc.Raw {
 	if object == nil {
 		return nil
 	}

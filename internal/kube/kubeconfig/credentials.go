@@ -15,10 +15,10 @@ import (
 	"time"
 )
 
-// rereadAfter is how long files are trusted not to have rotated.
+// rereadAfter is how often token and certificate files are read again, since they rotate.
 const rereadAfter = time.Minute
 
-// credentials are all that a request needs and that can change while we run.
+// credentials authenticate a request. They can change while the program runs.
 type credentials struct {
 	authorization string
 	tls           keyMaterial
@@ -42,7 +42,7 @@ func (k keyMaterial) config() (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("load the client certificate: %w", err)
 		}
-		// Certificates would be withheld unless the server names its issuer.
+		// With config.Certificates, Go would send it only to a server that lists its issuer.
 		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
 	}
 	return config, nil
@@ -76,7 +76,7 @@ func (s *source) get(ctx context.Context) (credentials, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.now().Sub(s.readAt) >= rereadAfter {
-		// A read can straddle a rotation: keep the last good set and try again next time.
+		// A read in the middle of a rotation can fail. The last good credentials then stay until the next try.
 		if files, err := s.read(); err == nil {
 			s.files, s.readAt = files, s.now()
 		}
@@ -94,7 +94,7 @@ func (s *source) get(ctx context.Context) (credentials, error) {
 	return s.issued.credentials(s.files.tls.ca), nil
 }
 
-// reject makes the next get look again, unless used was already replaced.
+// reject records that the server refused used, so that the next get fetches new credentials.
 func (s *source) reject(used credentials) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

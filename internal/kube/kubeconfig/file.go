@@ -26,13 +26,13 @@ type file struct {
 		User user   `json:"user"`
 	} `json:"users"`
 	Contexts []struct {
-		Name    string  `json:"name"`
-		Context binding `json:"context"`
+		Name    string       `json:"name"`
+		Context contextEntry `json:"context"`
 	} `json:"contexts"`
 }
 
-// A binding is what kubeconfig files call a context.
-type binding struct {
+// A contextEntry is one of a kubeconfig file's contexts.
+type contextEntry struct {
 	Cluster   string `json:"cluster"`
 	User      string `json:"user"`
 	Namespace string `json:"namespace"`
@@ -77,12 +77,12 @@ type merged struct {
 	current  string
 	clusters map[string]cluster
 	users    map[string]user
-	contexts map[string]binding
+	contexts map[string]contextEntry
 }
 
 // readFiles merges the files that kubectl would read. Only an explicit one must exist.
 func readFiles(explicit string) (*merged, error) {
-	m := &merged{clusters: map[string]cluster{}, users: map[string]user{}, contexts: map[string]binding{}}
+	m := &merged{clusters: map[string]cluster{}, users: map[string]user{}, contexts: map[string]contextEntry{}}
 	candidates := searchPath(explicit)
 	for _, path := range candidates {
 		err := m.add(path)
@@ -129,14 +129,14 @@ func (m *merged) add(path string) error {
 	m.paths = append(m.paths, path)
 	m.current = cmp.Or(m.current, f.CurrentContext)
 	for _, c := range f.Clusters {
-		anchor(dir, &c.Cluster.CAFile)
+		resolvePaths(dir, &c.Cluster.CAFile)
 		keepFirst(m.clusters, c.Name, c.Cluster)
 	}
 	for _, u := range f.Users {
-		anchor(dir, &u.User.CertFile, &u.User.KeyFile, &u.User.TokenFile)
+		resolvePaths(dir, &u.User.CertFile, &u.User.KeyFile, &u.User.TokenFile)
 		// A bare command name is looked up in PATH.
 		if p := u.User.Exec; p != nil && filepath.Base(p.Command) != p.Command {
-			anchor(dir, &p.Command)
+			resolvePaths(dir, &p.Command)
 		}
 		keepFirst(m.users, u.Name, u.User)
 	}
@@ -146,8 +146,8 @@ func (m *merged) add(path string) error {
 	return nil
 }
 
-// anchor makes paths relative to the directory of the file that names them.
-func anchor(dir string, paths ...*string) {
+// resolvePaths makes paths relative to the directory of the file that names them.
+func resolvePaths(dir string, paths ...*string) {
 	for _, path := range paths {
 		if *path != "" && !filepath.IsAbs(*path) {
 			*path = filepath.Join(dir, *path)

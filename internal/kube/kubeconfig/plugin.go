@@ -47,7 +47,7 @@ type clusterInfo struct {
 	Config json.RawMessage `json:"config,omitempty"`
 }
 
-// issued is what a plugin hands out.
+// issued is the status of an ExecCredential: the token or certificate that a plugin prints.
 type issued struct {
 	Token   string     `json:"token"`
 	Cert    string     `json:"clientCertificateData"`

@@ -57,13 +57,13 @@ func Load(files fs.FS, pattern string) ([]*Definition, error) {
 
 // Findings are what is wrong with an object. Each starts with the field's path.
 type Findings struct {
-	// Faults would have the object refused.
-	Faults []string
-	// Doubts are unknown fields that would be kept, but look like known ones misspelt.
-	Doubts []string
+	// Errors are the reasons for which the API server would refuse the object.
+	Errors []string
+	// Warnings are unknown fields that would be kept, but look like known ones misspelt.
+	Warnings []string
 }
 
-// Check holds obj against the schema of its version.
+// Check validates obj against the schema of its version.
 func (d *Definition) Check(version string, obj *jsondoc.Value) Findings {
 	var findings Findings
 	var served []string
@@ -74,15 +74,15 @@ func (d *Definition) Check(version string, obj *jsondoc.Value) Findings {
 		}
 		served = append(served, d.Group+"/"+v.Name)
 	}
-	findings.fault(jsondoc.Path{"apiVersion"}, "%s has no version %q; use %s", d.Names.Kind, version, strings.Join(served, " or "))
+	findings.addError(jsondoc.Path{"apiVersion"}, "%s has no version %q; use %s", d.Names.Kind, version, strings.Join(served, " or "))
 	return findings
 }
 
-// Resembles reports whether a group and kind are, at most, the definition's misspelt.
+// Resembles reports whether a group and kind equal the definition's, apart from typos.
 func (d *Definition) Resembles(group, kind string) bool {
 	return resembles(group, d.Group) && resembles(kind, d.Names.Kind)
 }
 
-func (f *Findings) fault(path jsondoc.Path, format string, args ...any) {
-	f.Faults = append(f.Faults, path.String()+": "+fmt.Sprintf(format, args...))
+func (f *Findings) addError(path jsondoc.Path, format string, args ...any) {
+	f.Errors = append(f.Errors, path.String()+": "+fmt.Sprintf(format, args...))
 }

@@ -42,18 +42,18 @@ func TestCheck(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	fault := func(faults ...string) Findings { return Findings{Faults: faults} }
+	refused := func(errs ...string) Findings { return Findings{Errors: errs} }
 	for spec, want := range map[string]Findings{
 		`{"count":1,"share":"5%","tags":{"a":"b"},"parts":[{"command":[]}]}`: {},
-		`{"mode":"c"}`:              fault(`spec.mode: must be one of ["a","b"], not "c"`),
+		`{"mode":"c"}`:              refused(`spec.mode: must be one of ["a","b"], not "c"`),
 		`{"count":null,"mode":"a"}`: {},
-		`null`:                      fault("spec: is required"),
-		`{"count":2147483648}`:      fault("spec.count: must be a whole number of 32 bits, not 2147483648"),
-		`{"count":"1"}`:             fault("spec.count: must be a number, not a string"),
-		`{"share":0.5}`:             fault("spec.share: must be a whole number of 64 bits, not 0.5"),
-		`{"tags":{"a":1}}`:          fault("spec.tags.a: must be a string, not a number; put it in quotes"),
-		`{"cuont":1,"colour":1}`:    fault(`spec.cuont: unknown field; did you mean "count"?`, "spec.colour: unknown field; the fields here are count, mode, parts, share, tags"),
-		`{"parts":[{"Imag":"a"}]}`:  {Doubts: []string{`spec.parts[0].Imag: unknown field; did you mean "image"?`}},
+		`null`:                      refused("spec: is required"),
+		`{"count":2147483648}`:      refused("spec.count: must be a whole number of 32 bits, not 2147483648"),
+		`{"count":"1"}`:             refused("spec.count: must be a number, not a string"),
+		`{"share":0.5}`:             refused("spec.share: must be a whole number of 64 bits, not 0.5"),
+		`{"tags":{"a":1}}`:          refused("spec.tags.a: must be a string, not a number; put it in quotes"),
+		`{"cuont":1,"colour":1}`:    refused(`spec.cuont: unknown field; did you mean "count"?`, "spec.colour: unknown field; the fields here are count, mode, parts, share, tags"),
+		`{"parts":[{"Imag":"a"}]}`:  {Warnings: []string{`spec.parts[0].Imag: unknown field; did you mean "image"?`}},
 	} {
 		got := definitions[0].Check("v1", jsondoc.Raw(`{"kind":"Widget","metadata":{"name":"a"},"spec":`+spec+`}`).Value())
 		if diff := cmp.Diff(want, got); diff != "" {

@@ -54,11 +54,11 @@ func (s *schema) check(v *jsondoc.Value, path jsondoc.Path, f *Findings) {
 		return
 	}
 	if problem := s.typeProblem(v); problem != "" {
-		f.fault(path, "%s", problem)
+		f.addError(path, "%s", problem)
 		return
 	}
 	if s.Enum != nil && !slices.ContainsFunc(s.Enum, func(allowed any) bool { return jsondoc.Equal(v, jsondoc.Encode(allowed).Value()) }) {
-		f.fault(path, "must be one of %s, not %s", jsondoc.Encode(s.Enum), v.Raw())
+		f.addError(path, "must be one of %s, not %s", jsondoc.Encode(s.Enum), v.Raw())
 	}
 	for i, item := range v.Items() {
 		s.Items.check(item, path.Index(i), f)
@@ -68,7 +68,7 @@ func (s *schema) check(v *jsondoc.Value, path jsondoc.Path, f *Findings) {
 	}
 	for _, key := range s.Required {
 		if !v.Get(key).Present() {
-			f.fault(path.Key(key), "is required")
+			f.addError(path.Key(key), "is required")
 		}
 	}
 }
@@ -110,11 +110,11 @@ func (s *schema) checkMember(key string, v *jsondoc.Value, path jsondoc.Path, f 
 	meant := slices.IndexFunc(names, func(name string) bool { return resembles(key, name) })
 	switch {
 	case s.KeepsUnknown && meant >= 0:
-		f.Doubts = append(f.Doubts, fmt.Sprintf("%s: unknown field; did you mean %q?", path, names[meant]))
+		f.Warnings = append(f.Warnings, fmt.Sprintf("%s: unknown field; did you mean %q?", path, names[meant]))
 	case s.KeepsUnknown:
 	case meant >= 0:
-		f.fault(path, "unknown field; did you mean %q?", names[meant])
+		f.addError(path, "unknown field; did you mean %q?", names[meant])
 	default:
-		f.fault(path, "unknown field; the fields here are %s", strings.Join(names, ", "))
+		f.addError(path, "unknown field; the fields here are %s", strings.Join(names, ", "))
 	}
 }

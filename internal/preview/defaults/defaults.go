@@ -17,7 +17,7 @@ func Pod(pod *jsondoc.Doc, ranges []Range) {
 	hostNetwork := pod.Get("spec", "hostNetwork").Bool()
 	for _, container := range containers(pod, jsondoc.Path{"spec"}) {
 		limits, requests := container.Key("resources", "limits"), container.Key("resources", "requests")
-		respell(pod, container)
+		canonicalize(pod, container)
 		for name, limit := range pod.Get(limits...).Members() {
 			setIfAbsent(pod, requests.Key(name), limit.Raw())
 		}
@@ -37,7 +37,7 @@ func Pod(pod *jsondoc.Doc, ranges []Range) {
 // requests are not taken from its limits; its pods' are.
 func Workload(workload *jsondoc.Doc) {
 	for _, container := range containers(workload, jsondoc.Path{"spec", "template", "spec"}) {
-		respell(workload, container)
+		canonicalize(workload, container)
 	}
 }
 
@@ -51,26 +51,26 @@ func containers(doc *jsondoc.Doc, podSpec jsondoc.Path) []jsondoc.Path {
 	return paths
 }
 
-// respell rounds a container's quantities up to thousandths and spells them as the server does.
-func respell(doc *jsondoc.Doc, container jsondoc.Path) {
+// canonicalize rounds a container's quantities up to thousandths and formats them as the API server does.
+func canonicalize(doc *jsondoc.Doc, container jsondoc.Path) {
 	for _, list := range []jsondoc.Path{container.Key("resources", "limits"), container.Key("resources", "requests")} {
 		for name, value := range doc.Get(list...).Members() {
 			var quantity resource.Quantity
 			if value.Decode(&quantity) == nil {
-				doc.Set(list.Key(name), spell(quantity))
+				doc.Set(list.Key(name), format(quantity))
 			}
 		}
 	}
 }
 
-func spell(quantity resource.Quantity) jsondoc.Raw {
+func format(quantity resource.Quantity) jsondoc.Raw {
 	quantity.RoundUp(resource.Milli)
 	return jsondoc.String(quantity.String())
 }
 
 func fill(doc *jsondoc.Doc, list jsondoc.Path, values corev1.ResourceList) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		setIfAbsent(doc, list.Key(string(name)), spell(values[name]))
+		setIfAbsent(doc, list.Key(string(name)), format(values[name]))
 	}
 }
 
@@ -80,7 +80,7 @@ func setIfAbsent(doc *jsondoc.Doc, path jsondoc.Path, value jsondoc.Raw) {
 	}
 }
 
-// A Range is what one LimitRange gives the containers that lack it.
+// A Range holds the default limits and requests of one LimitRange.
 type Range struct {
 	limits, requests corev1.ResourceList
 }

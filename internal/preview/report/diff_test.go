@@ -74,12 +74,12 @@ func TestHunksTurnOneTextIntoTheOther(t *testing.T) {
 }
 
 func TestColourOnlyWhenAskedFor(t *testing.T) {
-	for colour, want := range map[bool]string{false: "+a\n b\n", true: "\x1b[32m+a\x1b[0m\n b\n"} {
+	for color, want := range map[bool]string{false: "+a\n b\n", true: "\x1b[32m+a\x1b[0m\n b\n"} {
 		var out bytes.Buffer
-		p := NewPrinter(&out, colour)
+		p := NewPrinter(&out, color)
 		p.printHunks("", []string{"+a", " b"})
 		if err := p.Flush(); err != nil || out.String() != want {
-			t.Errorf("colour %t: got %q, %v", colour, out.String(), err)
+			t.Errorf("color %t: got %q, %v", color, out.String(), err)
 		}
 	}
 }

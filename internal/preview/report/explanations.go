@@ -48,11 +48,11 @@ func changeOf(e *preview.Explanation, live bool) string {
 
 func (p *Printer) printFindings(e *preview.Explanation, indent string) {
 	for _, f := range e.Findings {
-		verdict := p.styled(faint, "no ")
+		answer := p.styled(faint, "no ")
 		if f.Applies {
-			verdict = p.styled(green, "yes")
+			answer = p.styled(green, "yes")
 		}
-		p.print(indent, verdict, "  ", printable(f.Rule+": "+f.Summary), "\n")
+		p.print(indent, answer, "  ", printable(f.Rule+": "+f.Summary), "\n")
 		for _, detail := range f.Details {
 			p.print(indent, "       ", printable(detail), "\n")
 		}
@@ -68,7 +68,8 @@ func (p *Printer) printFindings(e *preview.Explanation, indent string) {
 	}
 }
 
-// printable keeps text from a cluster on its line, and from steering the terminal.
+// printable replaces control characters, so that text from a cluster cannot add
+// lines or send commands to the terminal.
 func printable(text string) string {
 	return strings.Map(func(c rune) rune {
 		if unicode.IsControl(c) {
@@ -83,7 +84,7 @@ func (p *Printer) changes(e *preview.Explanation) []string {
 	if e.Live == nil || e.Err != nil || !e.Changed() {
 		return nil
 	}
-	return hunks(p.yaml(preview.Essence(e.Live)), p.yaml(preview.Essence(e.Object)))
+	return hunks(p.yaml(preview.WithoutBookkeeping(e.Live)), p.yaml(preview.WithoutBookkeeping(e.Object)))
 }
 
 type explanationJSON struct {

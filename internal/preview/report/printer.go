@@ -27,14 +27,14 @@ const (
 
 // A Printer buffers its output, and keeps its first error for Flush.
 type Printer struct {
-	out    *bufio.Writer
-	colour bool
-	err    error
+	out   *bufio.Writer
+	color bool
+	err   error
 }
 
 // NewPrinter returns a printer that writes to out.
-func NewPrinter(out io.Writer, colour bool) *Printer {
-	return &Printer{out: bufio.NewWriter(out), colour: colour}
+func NewPrinter(out io.Writer, color bool) *Printer {
+	return &Printer{out: bufio.NewWriter(out), color: color}
 }
 
 // Flush ends the output, and reports whether all of it was written.
@@ -57,7 +57,7 @@ func (p *Printer) print(parts ...string) {
 }
 
 func (p *Printer) styled(s style, text string) string {
-	if !p.colour || s == plain {
+	if !p.color || s == plain {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
@@ -73,7 +73,7 @@ func (p *Printer) yaml(object jsondoc.Raw) string {
 	return string(text)
 }
 
-// json spells a value with sorted keys and the shortest escapes, on one line if indent is "".
+// json formats a value with sorted keys and the shortest escapes, on one line if indent is "".
 func (p *Printer) json(value jsondoc.Raw, prefix, indent string) string {
 	var decoded any
 	decoder := json.NewDecoder(bytes.NewReader(value))

@@ -12,8 +12,8 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// Find returns the object that a reference such as pod/web-0 names: as applied,
-// or else the live one as Graft would leave it.
+// Find returns the object that a reference such as pod/web-0 names. If it is not
+// among the applied objects, Find returns the live one as Graft would leave it.
 func (c *Cluster) Find(ctx context.Context, reference string) (*Result, error) {
 	word, name, _ := strings.Cut(reference, "/")
 	k, err := c.kinds.named(word)
@@ -40,11 +40,11 @@ func (c *Cluster) Find(ctx context.Context, reference string) (*Result, error) {
 	}
 	r := c.liveResult(object)
 	r.asked = true
-	return r, c.settle(ctx, r)
+	return r, c.sync(ctx, r)
 }
 
-// settle does to a live object what the loops would.
-func (c *Cluster) settle(ctx context.Context, r *Result) error {
+// sync does to a live object what the controllers would.
+func (c *Cluster) sync(ctx context.Context, r *Result) error {
 	if err := c.ensureNamespace(ctx, r.Key.Namespace); err != nil {
 		return err
 	}
@@ -58,8 +58,8 @@ func (c *Cluster) settle(ctx context.Context, r *Result) error {
 	return c.derive(ctx, r)
 }
 
-// consequences lists, for a kind of input, the kinds of live object that may change with it.
-var consequences = map[string][]string{
+// affectedKinds lists, for a kind of input, the kinds of live object that may change with it.
+var affectedKinds = map[string][]string{
 	"NodePool":         {"YurtAppSet", "YurtAppDaemon"},
 	"YurtAppOverrider": {"YurtAppSet", "YurtAppDaemon"},
 	"Jaeger":           {"Deployment", "StatefulSet", "DaemonSet"},
@@ -67,8 +67,8 @@ var consequences = map[string][]string{
 	"Namespace":        {"Deployment", "StatefulSet", "DaemonSet"},
 }
 
-// Consequences returns the live objects that are not among the applied ones, yet would change with them.
-func (c *Cluster) Consequences(ctx context.Context, applied []*Result) ([]*Result, error) {
+// Affected returns the live objects that are not among the applied ones, yet would change with them.
+func (c *Cluster) Affected(ctx context.Context, applied []*Result) ([]*Result, error) {
 	if c.live == nil {
 		return nil, nil
 	}
@@ -76,7 +76,7 @@ func (c *Cluster) Consequences(ctx context.Context, applied []*Result) ([]*Resul
 	// Backwards, so that Graft's own kinds go before the workloads that they make.
 	for _, k := range slices.Backward(c.kinds) {
 		if !slices.ContainsFunc(applied, func(r *Result) bool {
-			return r.kind != nil && r.Err == nil && slices.Contains(consequences[r.Kind.Kind], k.name()) && r.Changed()
+			return r.kind != nil && r.Err == nil && slices.Contains(affectedKinds[r.Kind.Kind], k.name()) && r.Changed()
 		}) {
 			continue
 		}
@@ -88,7 +88,7 @@ func (c *Cluster) Consequences(ctx context.Context, applied []*Result) ([]*Resul
 			if c.results[r.id()] != nil {
 				continue
 			}
-			if err := c.settle(ctx, r); err != nil {
+			if err := c.sync(ctx, r); err != nil {
 				return nil, err
 			}
 			if slices.ContainsFunc(Flatten([]*Result{r}), func(r *Result) bool { return r.Err != nil || r.Changed() }) {

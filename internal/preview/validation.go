@@ -18,35 +18,35 @@ func (r *Result) check() {
 	if !r.kind.admitted() {
 		return
 	}
-	var faults []string
+	var errs []string
 	if r.kind.definition != nil {
 		findings := r.kind.definition.Check(r.Kind.Version, r.Object.Value())
-		faults, r.Warnings = findings.Faults, findings.Doubts
+		errs, r.Warnings = findings.Errors, findings.Warnings
 	} else if served := r.kind.resources[0]; r.Kind.Version != served.Version {
-		faults = append(faults, fmt.Sprintf("apiVersion: %s has no version %q; use %s", served.Kind, r.Kind.Version, served.APIVersion()))
+		errs = append(errs, fmt.Sprintf("apiVersion: %s has no version %q; use %s", served.Kind, r.Kind.Version, served.APIVersion()))
 	} else if _, err := jsondoc.ParseAs(r.Object, r.kind.shape); err != nil {
-		faults = append(faults, err.Error())
+		errs = append(errs, err.Error())
 	}
-	if faults = append(faults, r.metadataFaults()...); len(faults) > 0 {
-		r.Err = errors.New(strings.Join(faults, "; "))
+	if errs = append(errs, r.metadataErrors()...); len(errs) > 0 {
+		r.Err = errors.New(strings.Join(errs, "; "))
 	}
 }
 
-func (r *Result) metadataFaults() []string {
-	var faults []string
+func (r *Result) metadataErrors() []string {
+	var errs []string
 	meta := r.Object.Value().Get("metadata")
 	if r.Key.Name == "" && meta.Get("generateName").Str() == "" {
-		faults = append(faults, "metadata.name: is required")
+		errs = append(errs, "metadata.name: is required")
 	}
 	if problems := validation.NameIsDNSSubdomain(r.Key.Name, false); r.Key.Name != "" && len(problems) > 0 {
-		faults = append(faults, fmt.Sprintf("metadata.name: %q is invalid: %s", r.Key.Name, problems[0]))
+		errs = append(errs, fmt.Sprintf("metadata.name: %q is invalid: %s", r.Key.Name, problems[0]))
 	}
 	if problems := validation.ValidateNamespaceName(r.Key.Namespace, false); r.Key.Namespace != "" && len(problems) > 0 {
-		faults = append(faults, fmt.Sprintf("metadata.namespace: %q is invalid: %s", r.Key.Namespace, problems[0]))
+		errs = append(errs, fmt.Sprintf("metadata.namespace: %q is invalid: %s", r.Key.Namespace, problems[0]))
 	}
-	for _, fault := range metav1validation.ValidateLabels(meta.Get("labels").StringMap(), field.NewPath("metadata", "labels")) {
-		faults = append(faults, fault.Error())
+	for _, problem := range metav1validation.ValidateLabels(meta.Get("labels").StringMap(), field.NewPath("metadata", "labels")) {
+		errs = append(errs, problem.Error())
 	}
-	slices.Sort(faults)
-	return faults
+	slices.Sort(errs)
+	return errs
 }
