@@ -1,0 +1,49 @@
+# Applying a manifest resets every field that it holds. So the fields that Graft
+# or an operator writes are left out: caBundle, and the guard's rules,
+# matchConditions and failurePolicy.
+
+# Mutates new pods. It fails open and has no condition, so a new rule works at once.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: graft-pods
+  labels:
+    app.kubernetes.io/name: graft
+webhooks:
+  - name: pods.graft.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: graft-system, name: graft, path: /mutate}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE]
+        scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, graft-system]}
+    failurePolicy: Ignore
+    reinvocationPolicy: IfNeeded
+    sideEffects: None
+    timeoutSeconds: 5
+---
+# Fails closed, but only for a pod that a rule selects and that the webhook above
+# did not reach. Graft writes the conditions as the rules change.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: graft-guard
+  labels:
+    app.kubernetes.io/name: graft
+    graft.dev/fail-closed: "true"
+webhooks:
+  - name: guard.graft.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: graft-system, name: graft, path: /validate}
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, graft-system]}
+    sideEffects: None
+    timeoutSeconds: 5

@@ -1,0 +1,102 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: graft-persistentpodstate
+  labels:
+    app.kubernetes.io/name: graft
+rules:
+  - apiGroups: [""]
+    resources: [pods, nodes]
+    verbs: [list, watch]
+  # get: no record is dropped on the word of the cache alone.
+  - apiGroups: [apps, apps.kruise.io]
+    resources: [statefulsets]
+    verbs: [get, list, watch]
+  # create, patch, delete: the objects generated from annotations.
+  - apiGroups: [apps.kruise.io]
+    resources: [persistentpodstates]
+    verbs: [list, watch, create, patch, delete]
+  - apiGroups: [apps.kruise.io]
+    resources: [persistentpodstates/status]
+    verbs: [patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [graft-persistentpodstate]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: graft-persistentpodstate
+  labels:
+    app.kubernetes.io/name: graft
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: graft-persistentpodstate}
+subjects:
+  - {kind: ServiceAccount, namespace: graft-system, name: graft}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: graft-feature-persistentpodstate
+  namespace: graft-system
+  labels:
+    app.kubernetes.io/name: graft
+    graft.dev/feature: persistentpodstate
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: graft-persistentpodstate
+  labels:
+    app.kubernetes.io/name: graft
+    graft.dev/fail-closed: "true"
+webhooks:
+  - name: mutate.persistentpodstate.graft.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: graft-system, name: graft, path: /mutate}
+    sideEffects: None
+    timeoutSeconds: 5
+    rules:
+      - apiGroups: [apps.kruise.io]
+        apiVersions: [v1alpha1, v1beta1]
+        resources: [persistentpodstates]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    # Deletes must complete while Graft is down. Some take an update: to remove
+    # a finalizer, or the owner of a generated object.
+    matchConditions:
+      - name: not-garbage-collection
+        expression: >-
+          oldObject == null || object.?spec != oldObject.?spec ||
+          !has(oldObject.metadata.deletionTimestamp) &&
+          size(object.metadata.?ownerReferences.orValue([])) >= size(oldObject.metadata.?ownerReferences.orValue([]))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: graft-persistentpodstate
+  labels:
+    app.kubernetes.io/name: graft
+    graft.dev/fail-closed: "true"
+webhooks:
+  - name: validate.persistentpodstate.graft.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: graft-system, name: graft, path: /validate}
+    sideEffects: None
+    timeoutSeconds: 5
+    rules:
+      - apiGroups: [apps.kruise.io]
+        apiVersions: [v1alpha1, v1beta1]
+        resources: [persistentpodstates]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    # Deletes must complete while Graft is down. Some take an update: to remove
+    # a finalizer, or the owner of a generated object.
+    matchConditions:
+      - name: not-garbage-collection
+        expression: >-
+          oldObject == null || object.?spec != oldObject.?spec ||
+          !has(oldObject.metadata.deletionTimestamp) &&
+          size(object.metadata.?ownerReferences.orValue([])) >= size(oldObject.metadata.?ownerReferences.orValue([]))

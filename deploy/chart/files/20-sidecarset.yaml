@@ -1,0 +1,114 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: graft-sidecarset
+  labels:
+    app.kubernetes.io/name: graft
+rules:
+  - {apiGroups: [apps.kruise.io], resources: [sidecarsets], verbs: [list, watch]}
+  - {apiGroups: [apps.kruise.io], resources: [sidecarsets/status], verbs: [patch]}
+  # For blockOwnerDeletion on revisions, where the OwnerReferencesPermissionEnforcement plugin is on.
+  - {apiGroups: [apps.kruise.io], resources: [sidecarsets/finalizers], verbs: [update]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, patch]}
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [graft-sidecarset]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: graft-sidecarset
+  labels:
+    app.kubernetes.io/name: graft
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: graft-sidecarset}
+subjects:
+  - {kind: ServiceAccount, namespace: graft-system, name: graft}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: graft-sidecarset
+  namespace: graft-system
+  labels:
+    app.kubernetes.io/name: graft
+rules:
+  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, watch, create, patch, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: graft-sidecarset
+  namespace: graft-system
+  labels:
+    app.kubernetes.io/name: graft
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: graft-sidecarset}
+subjects:
+  - {kind: ServiceAccount, namespace: graft-system, name: graft}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: graft-feature-sidecarset
+  namespace: graft-system
+  labels:
+    app.kubernetes.io/name: graft
+    graft.dev/feature: sidecarset
+---
+# Writes a set's defaults and hashes. Both versions are named, so that Graft sees which one was used.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: graft-sidecarset
+  labels:
+    app.kubernetes.io/name: graft
+    graft.dev/fail-closed: "true"
+webhooks:
+  - name: sidecarset.graft.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: graft-system, name: graft, path: /mutate}
+    rules:
+      - apiGroups: [apps.kruise.io]
+        apiVersions: [v1alpha1, v1beta1]
+        resources: [sidecarsets]
+        operations: [CREATE, UPDATE]
+        scope: Cluster
+    matchConditions:
+      # Removing a finalizer is an update, and a delete must complete without Graft.
+      - name: not-finishing-a-delete
+        expression: >-
+          oldObject == null || !has(oldObject.metadata.deletionTimestamp) || object.?spec != oldObject.?spec ||
+          object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations
+    sideEffects: None
+    timeoutSeconds: 5
+---
+# Refuses a set that would break pods or stall its rollout.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: graft-sidecarset
+  labels:
+    app.kubernetes.io/name: graft
+    graft.dev/fail-closed: "true"
+webhooks:
+  - name: sidecarset.graft.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: graft-system, name: graft, path: /validate}
+    rules:
+      - apiGroups: [apps.kruise.io]
+        apiVersions: [v1alpha1, v1beta1]
+        resources: [sidecarsets]
+        operations: [CREATE, UPDATE]
+        scope: Cluster
+    matchConditions:
+      # Removing a finalizer is an update, and a delete must complete without Graft.
+      - name: not-finishing-a-delete
+        expression: >-
+          oldObject == null || !has(oldObject.metadata.deletionTimestamp) || object.?spec != oldObject.?spec ||
+          object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations
+    sideEffects: None
+    timeoutSeconds: 5
