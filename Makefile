@@ -1,5 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 IMAGE ?= graft:$(VERSION)
+CONTAINER_TOOL ?= docker
 FUZZTIME ?= 30s
 # Control planes at a time. The tests mostly wait, so this can exceed the cores.
 PARALLEL ?= 4
@@ -9,8 +10,9 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 LINT_VERSION := 2.12.2
 LINT_HOME := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/graft/golangci-lint-$(LINT_VERSION)
 LINT := $(LINT_HOME)/bin/golangci-lint
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 
-.PHONY: help build demo test test-unit test-e2e test-monitoring test-node lint fuzz bench dist
+.PHONY: help build install chart demo test test-unit test-e2e test-current test-monitoring test-node lint fuzz bench dist
 .NOTPARALLEL:
 
 help: ## List the targets.
@@ -18,6 +20,18 @@ help: ## List the targets.
 
 build: ## Build bin/graft.
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/graft .
+
+install: ## Build the image, push it as IMAGE=REGISTRY/graft:TAG, and install Graft from there.
+	$(if $(findstring /,$(IMAGE)),,$(error name an image in your registry, as in: make install IMAGE=registry.example/graft:v1))
+	go run ./internal/release -version '$(VERSION)' -image '$(IMAGE)' -platforms '' -out bin/install
+	$(CONTAINER_TOOL) build $(if $(IMAGE_PLATFORM),--platform '$(IMAGE_PLATFORM)') --build-arg 'VERSION=$(VERSION)' -t '$(IMAGE)' .
+	$(CONTAINER_TOOL) push '$(IMAGE)'
+	kubectl apply -f bin/install/install.yaml
+	kubectl -n graft-system rollout status deployment/graft
+
+chart: ## Copy the manifests of deploy/ into the Helm chart.
+	rm -f deploy/chart/files/*
+	cp deploy/*.yaml deploy/cert-manager/* deploy/monitoring/*.yaml deploy/monitoring/grafana/* deploy/chart/files/
 
 demo: ## Play a canary release on a throwaway cluster. KEEP=1 leaves it running.
 	@go build -o bin/demo ./e2e/demo
@@ -31,15 +45,19 @@ test-unit: ## Run the tests that need no cluster.
 test-e2e: ## Run the tests on real control planes.
 	go test -count 1 -p 1 -parallel $(PARALLEL) -timeout 60m ./e2e/...
 
+test-current: ## Run the cases on a current Kubernetes, which is built from source once.
+	GRAFT_E2E_KUBERNETES=source go test -count 1 -parallel $(PARALLEL) -timeout 60m -run '^TestCases$$' ./e2e
+
 test-monitoring: ## Test the alerts and the dashboard. Needs promtool.
 	go test -count 1 -tags monitoring -run Monitoring ./e2e
 
 test-node: ## Run the image on a real kubelet and containerd. Needs Linux and root.
 	go test -count 1 -v -tags node -timeout 30m ./e2e/node
 
-lint: $(LINT) ## Run go vet and golangci-lint.
+lint: $(LINT) ## Run go vet, golangci-lint and actionlint.
 	go vet -tags monitoring,node ./...
 	$(LINT) run ./...
+	go run $(ACTIONLINT)
 
 $(LINT):
 	if command -v micromamba >/dev/null; \
@@ -58,6 +76,6 @@ fuzz: ## Run each fuzz target for FUZZTIME.
 bench: ## Measure Graft beside the floor of net/http.
 	go run ./e2e/bench
 
-dist: ## Build archives, images, install.yaml for IMAGE and checksums in dist/.
+dist: ## Build archives, images, the chart, install.yaml and checksums for IMAGE in dist/.
 	rm -rf dist
 	go run ./internal/release -version '$(VERSION)' -image '$(IMAGE)' $(if $(PLATFORMS),-platforms '$(PLATFORMS)')

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/graft/graft/internal/release/image"
@@ -32,7 +33,7 @@ type release struct {
 func main() {
 	var r release
 	flag.StringVar(&r.version, "version", "dev", "what graft version prints")
-	flag.StringVar(&r.image, "image", defaultImage, "the image's NAME:TAG, in the tarballs and in install.yaml")
+	flag.StringVar(&r.image, "image", defaultImage, "the image's NAME:TAG, in the tarballs, the manifests and the chart")
 	flag.StringVar(&r.out, "out", "dist", "the folder to write to")
 	platforms := flag.String("platforms", allPlatforms, "OS/ARCH pairs, separated by spaces")
 	flag.Parse()
@@ -49,27 +50,36 @@ func (r *release) build(platforms []string) error {
 	if !imageSyntax.MatchString(r.image) {
 		return fmt.Errorf("image %q must have the form NAME:TAG, with NAME in lower case", r.image)
 	}
-	manifest, err := installManifest(os.DirFS("deploy"), r.image)
+	files, err := r.contents(os.DirFS("."))
 	if err != nil {
 		return err
 	}
+	manifest := installManifest(files)
+	files = append(files, image.File{Name: "install.yaml", Mode: 0o644, Content: manifest})
 	if err := os.MkdirAll(r.out, 0o755); err != nil {
 		return err
 	}
 	if err := r.write("install.yaml", func(w io.Writer) error { _, err := w.Write(manifest); return err }); err != nil {
 		return err
 	}
+	if err := r.write("graft-"+r.chartVersion()+".tgz", func(w io.Writer) error { return writeTarGz(w, chart(files)) }); err != nil {
+		return err
+	}
 	for _, platform := range platforms {
-		if err := r.buildPlatform(platform, manifest); err != nil {
+		if err := r.buildPlatform(platform, files); err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}
 	}
 	return os.WriteFile(filepath.Join(r.out, "SHA256SUMS"), r.checksums.Bytes(), 0o644)
 }
 
-func (r *release) buildPlatform(platform string, manifest []byte) error {
+func (r *release) buildPlatform(platform string, files []image.File) error {
 	system, architecture, _ := strings.Cut(platform, "/")
 	binary, err := r.compile(system, architecture)
+	if err != nil {
+		return err
+	}
+	imageArchive, err := r.buildImage(architecture)
 	if err != nil {
 		return err
 	}
@@ -78,23 +88,29 @@ func (r *release) buildPlatform(platform string, manifest []byte) error {
 	if system == "windows" {
 		program, extension, pack = "graft.exe", ".zip", writeZip
 	}
-	files, err := companions(os.DirFS("."))
-	if err != nil {
-		return err
-	}
-	files = append(files, image.File{Name: program, Mode: 0o755, Content: binary}, image.File{Name: "install.yaml", Mode: 0o644, Content: manifest})
-	for i := range files {
-		files[i].Name = name + "/" + files[i].Name
-	}
+	files = under(name, slices.Concat(files, []image.File{
+		{Name: program, Mode: 0o755, Content: binary},
+		{Name: "image.tar", Mode: 0o644, Content: imageArchive},
+	}))
 	if err := r.write(name+extension, func(w io.Writer) error { return pack(w, files) }); err != nil || system != "linux" {
 		return err
 	}
-	// The same image as the Dockerfile's.
-	return r.write(name+".image.tar", image.Image{
+	return r.write(name+".image.tar", func(w io.Writer) error { _, err := w.Write(imageArchive); return err })
+}
+
+// buildImage returns the same image as the Dockerfile's.
+func (r *release) buildImage(architecture string) ([]byte, error) {
+	binary, err := r.compile("linux", architecture)
+	if err != nil {
+		return nil, err
+	}
+	var archive bytes.Buffer
+	err = image.Image{
 		Tags: []string{r.image}, Architecture: architecture,
 		Config: image.Config{User: "65532:65532", Entrypoint: []string{"/graft"}, Cmd: []string{"serve"}},
 		Files:  []image.File{{Name: "graft", Mode: 0o755, Content: binary}, {Name: "tmp", Mode: fs.ModeDir | fs.ModeSticky | 0o777}},
-	}.Write)
+	}.Write(&archive)
+	return archive.Bytes(), err
 }
 
 func (r *release) compile(system, architecture string) ([]byte, error) {

@@ -4,28 +4,45 @@ import (
 	"archive/zip"
 	"bytes"
 	"io/fs"
+	"os"
+	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/graft/graft/internal/release/image"
 )
 
 func TestInstallManifest(t *testing.T) {
-	deploy := fstest.MapFS{
-		"20-b.yaml":      {Data: []byte("image: graft:dev")},
-		"10-a.yaml":      {Data: []byte("a: 1\n---\na: 2\n")},
-		"variant/c.yaml": {Data: []byte("c: 1\n")},
-		"Kustomization":  {Data: []byte("resources: []\n")},
+	got := installManifest([]image.File{
+		{Name: "deploy/10-a.yaml", Content: []byte("a: 1\n---\na: 2\n")},
+		{Name: "deploy/20-b.yaml", Content: []byte("b: 1")},
+		{Name: "deploy/variant/c.yaml", Content: []byte("c: 1\n")},
+		{Name: "deploy/Kustomization", Content: []byte("resources: []\n")},
+	})
+	if want := "---\na: 1\n---\na: 2\n---\nb: 1\n"; string(got) != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
-	got, err := installManifest(deploy, "localhost:5000/graft:v1")
-	if want := "---\na: 1\n---\na: 2\n---\nimage: \"localhost:5000/graft:v1\"\n"; err != nil || string(got) != want {
-		t.Errorf("got %q, %v; want %q", got, err, want)
-	}
+}
 
-	delete(deploy, "20-b.yaml")
-	if _, err := installManifest(deploy, "graft:v1"); err == nil {
-		t.Error("made a manifest that does not name the image")
+func TestContentsNameTheShippedImage(t *testing.T) {
+	r := release{version: "v1.2.3", image: "localhost:5000/graft:1.20"}
+	files, err := r.contents(os.DirFS("../.."))
+	if err != nil {
+		t.Fatal(err)
+	}
+	texts := map[string]string{"install.yaml": string(installManifest(files))}
+	for _, file := range slices.Concat(files, chart(files)) {
+		texts[file.Name] = string(file.Content)
+	}
+	for name, want := range map[string]string{
+		"README.md":         "`localhost:5000/graft:1.20`",
+		"install.yaml":      `image: "localhost:5000/graft:1.20"`,
+		"graft/values.yaml": "repository: \"localhost:5000/graft\"\n  tag: \"1.20\"",
+		"graft/Chart.yaml":  "version: 1.2.3\nappVersion: \"v1.2.3\"",
+	} {
+		if !strings.Contains(texts[name], want) {
+			t.Errorf("%s lacks %s", name, want)
+		}
 	}
 }
 
