@@ -10,5 +10,9 @@ import (
 // validateSidecarSet refuses a SidecarSet that would break pods, stall its
 // rollout or fight with another set.
 func validateSidecarSet(ctx context.Context, f *sidecar.Feature, req *admission.Request) error {
-	return f.Validate(ctx, req)
+	warnings, errs := f.Validate(ctx, req.Object.Root(), req.OldObject)
+	for _, warning := range warnings {
+		req.Warnf("%s", warning)
+	}
+	return admission.Deny(errs)
 }

@@ -16,6 +16,7 @@ var (
 // A placement is a sidecar on its way into one pod.
 type placement struct {
 	*sidecar
+	set *Set
 	// fitted is the container for this pod; nil if the pod keeps the one that it has.
 	fitted jsondoc.Raw
 }
@@ -70,12 +71,12 @@ func (in *injection) fitAll(init bool) (all []placement) {
 			}
 			// Validation refuses this, but two sets can be admitted at the same moment.
 			if conflicting := slices.IndexFunc(all, func(other placement) bool { return other.name == s.name }); conflicting >= 0 {
-				in.req.Warnf("container %q of SidecarSet %q is left out: SidecarSet %q injects one of that name", s.name, p.set, all[conflicting].revision.set)
+				in.warnf(p.set, "container %q of SidecarSet %q is left out: SidecarSet %q injects one of that name", s.name, p.setName, all[conflicting].revision.setName)
 				continue
 			}
-			next := placement{sidecar: s}
+			next := placement{sidecar: s, set: p.set}
 			if !p.kept {
-				next.fitted = in.fit(s)
+				next.fitted = in.fit(p.set, s)
 			}
 			all = append(all, next)
 			for at := len(all) - 1; init && at > 0 && all[at].name < all[at-1].name; at-- {
@@ -115,7 +116,7 @@ func (in *injection) put(list jsondoc.Path, s placement, insertAt, keptAt int) b
 		in.pod.Insert(list, insertAt, s.fitted)
 		return true
 	case !variablesOf(current.Items()[at]).marksSidecar():
-		in.req.Warnf("the pod's own container %q is replaced by the sidecar of that name from SidecarSet %q", s.name, s.revision.set)
+		in.warnf(s.set, "the pod's own container %q is replaced by the sidecar of that name from SidecarSet %q", s.name, s.revision.setName)
 	}
 	in.pod.Set(list.Index(at), s.fitted)
 	return false

@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/jsondoc"
 )
 
@@ -41,13 +40,14 @@ func typicalReview(t testing.TB, sets int, matching bool) func() {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, req := t.Context(), &admission.Request{Namespace: "shop", Object: jsondoc.Edit(nil)}
+	ctx, doc := t.Context(), jsondoc.Edit(nil)
 	var parser jsondoc.Parser // reused, as the server's is
 	return func() {
 		root, _ := parser.Parse(pod, nil)
-		req.Object.Reset(root)
-		if err := w.Inject(ctx, req); err != nil || req.Object.Changed() != matching {
-			t.Fatalf("changed: %v; error: %v", req.Object.Changed(), err)
+		doc.Reset(root)
+		revisions, err := w.ChooseRevisions(ctx, "shop", root)
+		if _, errs := Inject(doc, revisions); err != nil || len(errs) > 0 || doc.Changed() != matching {
+			t.Fatalf("changed: %v; errors: %v, %v", doc.Changed(), err, errs)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package sidecar
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -106,33 +105,3 @@ func (c *Cache) inScope(ctx context.Context, namespace string, sets []*Set) ([]*
 }
 
 func byName(a, b *Set) int { return strings.Compare(a.Name, b.Name) }
-
-// pinnedRevision returns the stored revision that the set's pin names. An error means that the pin is lost.
-func (c *Cache) pinnedRevision(ctx context.Context, s *Set) (*compiledRevision, error) {
-	const lost = "new pods get the latest revision, because the pinned %s "
-	pin := s.Spec.InjectionStrategy.Revision
-	pinned := s.Pinned(c.RevisionsOf(s.Name))
-	if pinned == nil {
-		pinned = c.awaitPinned(ctx, s)
-	}
-	if pinned == nil {
-		return nil, fmt.Errorf(lost+"is not in namespace %s", pin, c.system)
-	}
-	k, err := pinned.compiled()
-	if err != nil {
-		return nil, fmt.Errorf(lost+"cannot be used: %w", pin, err)
-	}
-	return k, nil
-}
-
-// awaitPinned gives the cache one grace for each generation of a set, not one for each pod.
-func (c *Cache) awaitPinned(ctx context.Context, s *Set) (pinned *Revision) {
-	s.pinMissed.CompareAndSwap(nil, new(time.Now()))
-	ctx, cancel := context.WithDeadline(ctx, s.pinMissed.Load().Add(cacheGrace))
-	defer cancel()
-	_ = c.Revisions.Until(ctx, func() bool {
-		pinned = s.Pinned(c.RevisionsOf(s.Name))
-		return pinned != nil
-	})
-	return pinned
-}

@@ -17,7 +17,7 @@ const injectedEnv = "IS_INJECTED"
 // A compiledRevision is one revision of a set, encoded ahead of time so that injecting it is
 // mostly copying bytes. It is read-only.
 type compiledRevision struct {
-	set string
+	setName string
 	// revision is empty for a set whose first revision has not been written yet.
 	revision string
 	// sidecars holds the init containers and then the others, with both twins of a hot one.
@@ -100,7 +100,7 @@ func (t *Template) checkUsable() error {
 
 // compileRevision compiles a template that checkUsable has passed.
 func compileRevision(set, revision string, t *Template, hash, imageless string) *compiledRevision {
-	k := &compiledRevision{set: set, revision: revision, patches: t.PatchPodMetadata}
+	k := &compiledRevision{setName: set, revision: revision, patches: t.PatchPodMetadata}
 	entry := HashEntry{Hash: imageless, SidecarSetName: set, SidecarList: t.SidecarList()}
 	k.imageless = newHashTemplate(entry)
 	entry.Hash, entry.ControllerRevision = hash, revision
@@ -184,7 +184,7 @@ func envFromAnnotation(name, key string) jsondoc.Raw {
 func (k *compiledRevision) isIn(pod *jsondoc.Value, entry HashEntry, unchanged bool) bool {
 	want := &k.hash.entry
 	sameRevision := entry.ControllerRevision == k.revision || unchanged && (entry.ControllerRevision == "" || k.revision == "")
-	if !sameRevision || entry.Hash != want.Hash || entry.SidecarSetName != k.set || !slices.Equal(entry.SidecarList, want.SidecarList) {
+	if !sameRevision || entry.Hash != want.Hash || entry.SidecarSetName != k.setName || !slices.Equal(entry.SidecarList, want.SidecarList) {
 		return false
 	}
 	return !slices.ContainsFunc(k.sidecars, func(s sidecar) bool {

@@ -26,6 +26,7 @@ func (p *SharePolicy) enabled() bool { return p != nil && p.Type == shareEnabled
 // A containerBuilder adapts one sidecar to one pod.
 type containerBuilder struct {
 	*injection
+	set     *Set
 	sidecar *sidecar
 	doc     *jsondoc.Doc
 	// env is what the sidecar has, and copied what it gains from the pod, in order.
@@ -35,13 +36,13 @@ type containerBuilder struct {
 
 // fit returns a sidecar's container for this pod, whose volumes are complete.
 // Most sidecars take nothing from the pod, and go in as they were encoded.
-func (in *injection) fit(s *sidecar) jsondoc.Raw {
+func (in *injection) fit(set *Set, s *sidecar) jsondoc.Raw {
 	spec := s.spec
 	if len(spec.TransferEnv) == 0 && !spec.ShareVolumePolicy.enabled() && !spec.ShareVolumeDevicePolicy.enabled() &&
 		s.sizer == nil && !slices.ContainsFunc(s.volumes, in.lacksVolume) {
 		return s.raw
 	}
-	f := &containerBuilder{injection: in, sidecar: s, doc: jsondoc.Edit(s.raw.Value())}
+	f := &containerBuilder{injection: in, set: set, sidecar: s, doc: jsondoc.Edit(s.raw.Value())}
 	f.env = variablesOf(f.doc.Root())
 	f.dropUnbacked()
 	for _, transfer := range spec.TransferEnv {
@@ -56,8 +57,8 @@ func (in *injection) fit(s *sidecar) jsondoc.Raw {
 	f.writeEnv()
 	if s.sizer != nil {
 		if err := s.sizer.size(f.doc, in.sizingCandidates); err != nil {
-			in.refuse(field.Forbidden(specPath.Child("containers"),
-				fmt.Sprintf("SidecarSet %q cannot size its sidecar %q: %v", s.revision.set, s.name, err)))
+			in.refuse(set, field.Forbidden(specPath.Child("containers"),
+				fmt.Sprintf("SidecarSet %q cannot size its sidecar %q: %v", s.revision.setName, s.name, err)))
 		}
 	}
 	return f.doc.Raw()
@@ -69,8 +70,8 @@ func (f *containerBuilder) dropUnbacked() {
 		for i, item := range slices.Backward(f.doc.Get(kind.list).Items()) {
 			if volume := item.Get("name").Str(); f.lacksVolume(volume) {
 				f.doc.Remove(jsondoc.Path{kind.list}.Index(i))
-				f.req.Warnf("sidecar %q of SidecarSet %q goes without %q: the pod has no volume %q",
-					f.sidecar.spec.Name, f.sidecar.revision.set, item.Get(kind.pathKey).Str(), volume)
+				f.warnf(f.set, "sidecar %q of SidecarSet %q goes without %q: the pod has no volume %q",
+					f.sidecar.spec.Name, f.sidecar.revision.setName, item.Get(kind.pathKey).Str(), volume)
 			}
 		}
 	}

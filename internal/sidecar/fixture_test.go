@@ -2,7 +2,6 @@ package sidecar
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"sigs.k8s.io/yaml"
 
-	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -96,16 +94,14 @@ type answer struct {
 }
 
 // review runs steps, and holds their patch against an independent implementation.
-func (w *world) review(req *admission.Request, obj jsondoc.Raw, steps func() error) answer {
+func (w *world) review(obj jsondoc.Raw, steps func(*jsondoc.Doc) (warnings, errs []string)) answer {
 	w.t.Helper()
-	req.Object = jsondoc.Edit(obj.Value())
-	err := errors.Join(steps(), req.Object.Err())
-	a := answer{object: req.Object.Raw().Value(), patch: req.Object.Patch(), warnings: req.Warnings}
-	if refusal, ok := errors.AsType[*admission.Denial](err); ok {
-		a.refusal = refusal.Error()
-	} else if err != nil {
-		w.t.Fatal(err)
+	doc := jsondoc.Edit(obj.Value())
+	warnings, errs := steps(doc)
+	if doc.Err() != nil {
+		w.t.Fatal(doc.Err())
 	}
+	a := answer{object: doc.Raw().Value(), patch: doc.Patch(), warnings: warnings, refusal: strings.Join(errs, "; ")}
 	if a.patch != nil {
 		patch, err := jsonpatch.DecodePatch(a.patch)
 		if err != nil {
@@ -121,12 +117,15 @@ func (w *world) review(req *admission.Request, obj jsondoc.Raw, steps func() err
 // admitSet defaults and validates a set, as a create or as an update of the stored one.
 func (w *world) admitSet(set jsondoc.Raw) answer {
 	w.t.Helper()
-	req := &admission.Request{Kind: kube.GVKOf(set.Value()), OldObject: w.sets[kube.KeyOf(set.Value()).Name].Value()}
-	return w.review(req, set, func() error {
-		if err := Default(req); err != nil {
-			return err
+	return w.review(set, func(doc *jsondoc.Doc) (warnings, messages []string) {
+		errs := Default(doc)
+		if len(errs) == 0 {
+			warnings, errs = w.Validate(w.t.Context(), doc.Root(), w.sets[kube.KeyOf(doc.Root()).Name].Value())
 		}
-		return w.Validate(w.t.Context(), req)
+		for _, err := range errs {
+			messages = append(messages, err.Error())
+		}
+		return warnings, messages
 	})
 }
 
@@ -162,8 +161,21 @@ func (w *world) pod(patch string) jsondoc.Raw {
 
 func (w *world) inject(pod jsondoc.Raw) answer {
 	w.t.Helper()
-	req := &admission.Request{Namespace: kube.KeyOf(pod.Value()).Namespace}
-	return w.review(req, pod, func() error { return w.Inject(w.t.Context(), req) })
+	return w.review(pod, func(doc *jsondoc.Doc) ([]string, []string) {
+		revisions, err := w.ChooseRevisions(w.t.Context(), kube.KeyOf(doc.Root()).Namespace, doc.Root())
+		if err != nil {
+			w.t.Fatal(err)
+		}
+		warnings, errs := Inject(doc, revisions)
+		return messagesOf(warnings), messagesOf(errs)
+	})
+}
+
+func messagesOf(problems []Problem) (messages []string) {
+	for _, p := range problems {
+		messages = append(messages, p.Message)
+	}
+	return messages
 }
 
 // get follows a path with steps separated by spaces; * takes every item of a list.

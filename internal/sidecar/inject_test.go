@@ -1,11 +1,9 @@
 package sidecar
 
 import (
-	"errors"
 	"regexp"
 	"testing"
 
-	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/jsondoc"
 )
 
@@ -201,12 +199,11 @@ func TestCanarySetStandsInForItsBase(t *testing.T) {
 	w.inject(w.pod(beta)).expect(t, want{injectedList: `log`})
 }
 
-func TestUnknownNamespaceIsOurFault(t *testing.T) {
+func TestUnknownNamespaceIsAnError(t *testing.T) {
 	w := newWorld(t)
 	w.apply("log", `namespaceSelector: {matchExpressions: [{key: skip, operator: DoesNotExist}]}`)
-	err := w.Inject(t.Context(), &admission.Request{Namespace: "shop", Object: jsondoc.Edit(w.pod("").Value())})
-	if _, refused := errors.AsType[*admission.Denial](err); err == nil || refused {
-		t.Errorf("got %v, want an error that is no refusal", err)
+	if _, err := w.ChooseRevisions(t.Context(), "shop", w.pod("").Value()); err == nil {
+		t.Error("revisions were chosen without the namespace's labels")
 	}
 	w.inject(w.pod(`metadata: {labels: {app: db}}`)).expect(t, want{names: `[app]`})
 	w.putNamespace("shop", "")

@@ -34,14 +34,15 @@ func (s selector) unmet(l labels.Labels) *labels.Requirement {
 	return nil
 }
 
-func namespaceNamed(name string) *metav1.LabelSelector {
+// NamespaceNamed returns the selector that spec.namespace stands for.
+func NamespaceNamed(name string) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: name}}
 }
 
 // NamespaceScope returns the selector on namespaces in either spelling, or nil for all.
 func (s *Spec) NamespaceScope() *metav1.LabelSelector {
 	if s.Namespace != "" {
-		return namespaceNamed(s.Namespace)
+		return NamespaceNamed(s.Namespace)
 	}
 	return s.NamespaceSelector
 }

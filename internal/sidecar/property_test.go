@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/jsondoc"
 )
 
@@ -97,10 +96,10 @@ func checkAnySpec(t *testing.T, spec, pod jsondoc.Raw) {
 	t.Helper()
 	w := newWorld(t)
 	set := jsondoc.Raw(`{"apiVersion":"apps.kruise.io/v1beta1","kind":"SidecarSet","metadata":{"name":"log"},"spec":` + string(spec) + `}`)
-	req := &admission.Request{Object: jsondoc.Edit(set.Value())}
-	if Default(req) == nil && w.Validate(t.Context(), req) == nil {
-		if s := Decode(req.Object.Raw()); s.Err != nil || req.Object.Err() != nil {
-			t.Fatalf("%s was admitted, but is unusable: %v, %v", spec, s.Err, req.Object.Err())
+	if doc := jsondoc.Edit(set.Value()); len(Default(doc)) == 0 {
+		_, errs := w.Validate(t.Context(), doc.Root(), nil)
+		if s := Decode(doc.Raw()); len(errs) == 0 && (s.Err != nil || doc.Err() != nil) {
+			t.Fatalf("%s was admitted, but is unusable: %v, %v", spec, s.Err, doc.Err())
 		}
 	}
 	Decode(set) // the store would hide a panic

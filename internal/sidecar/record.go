@@ -71,13 +71,13 @@ func newHashTemplate(entry HashEntry) hashTemplate {
 func (in *injection) annotate(now time.Time) {
 	changed, names := false, in.record.injected
 	for _, p := range in.revisions {
-		if !slices.Contains(in.record.injected, p.set) {
-			names = append(names, p.set)
+		if !slices.Contains(in.record.injected, p.setName) {
+			names = append(names, p.setName)
 		}
 		if !p.kept {
 			changed = true
-			in.patchMetadata(p.compiledRevision)
-			in.startTwins(p.compiledRevision)
+			in.patchMetadata(p)
+			in.startTwins(p)
 		}
 	}
 	if changed {
@@ -100,7 +100,7 @@ func (in *injection) stamped(earlier Hashes, now time.Time, of func(*compiledRev
 		for _, p := range in.revisions {
 			if entry := of(p.compiledRevision).entry; !p.kept {
 				entry.UpdateTimestamp = metav1.NewTime(now)
-				earlier[p.set] = entry
+				earlier[p.setName] = entry
 			}
 		}
 		return jsondoc.String(earlier.String())
@@ -117,13 +117,13 @@ func (in *injection) stamped(earlier Hashes, now time.Time, of func(*compiledRev
 	return append(out, '}', '"')
 }
 
-func (in *injection) patchMetadata(k *compiledRevision) {
+func (in *injection) patchMetadata(k ChosenRevision) {
 	for i := range k.patches {
 		for _, key := range slices.Sorted(maps.Keys(k.patches[i].Annotations)) {
 			current := in.pod.Get("metadata", "annotations", key)
 			value, err := k.patches[i].Apply(key, current.Str(), current.Present())
 			if err != nil {
-				in.refuse(field.Invalid(annotationsPath.Key(key), field.OmitValueType{}, fmt.Sprintf("SidecarSet %q patches it, and %v", k.set, err)))
+				in.refuse(k.set, field.Invalid(annotationsPath.Key(key), field.OmitValueType{}, fmt.Sprintf("SidecarSet %q patches it, and %v", k.setName, err)))
 				continue
 			}
 			in.setAnnotation(key, jsondoc.String(value))
@@ -132,13 +132,13 @@ func (in *injection) patchMetadata(k *compiledRevision) {
 }
 
 // startTwins makes the first twin of each hot sidecar the working one.
-func (in *injection) startTwins(k *compiledRevision) {
+func (in *injection) startTwins(k ChosenRevision) {
 	if len(k.hot) == 0 {
 		return
 	}
 	twins, err := ParseWorkingTwins(in.pod.Get("metadata", "annotations", WorkingTwinsAnnotation).Str())
 	if err != nil {
-		in.refuse(damaged(WorkingTwinsAnnotation, err))
+		in.refuse(k.set, damaged(WorkingTwinsAnnotation, err))
 		return
 	}
 	zero, one := jsondoc.Raw(`"0"`), jsondoc.Raw(`"1"`)

@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/jsondoc"
 )
 
@@ -62,17 +61,18 @@ func oneOf[T ~string](c *check, path *field.Path, value T, allowed ...T) {
 	}
 }
 
-// Validate refuses a set for all of its faults at once. A fault that an update
-// leaves as it was only draws a warning, so that stored sets can be edited.
-func (c *Cache) Validate(ctx context.Context, req *admission.Request) error {
-	unknown, undecodable := decodeSpec(req.Object.Get("spec"), new(Spec))
+// Validate returns all that is wrong with a set. oldObj is the stored set, or nil
+// for a new one. An error that the stored set already had becomes a warning, so
+// that such a set can still be edited.
+func (c *Cache) Validate(ctx context.Context, obj, oldObj *jsondoc.Value) (warnings []string, _ field.ErrorList) {
+	unknown, undecodable := decodeSpec(obj.Get("spec"), new(Spec))
 	if len(undecodable) > 0 {
-		return admission.Deny(undecodable)
+		return nil, undecodable
 	}
-	set := decodeSet(req.Object.Root())
+	set := decodeSet(obj)
 	var old *Set
-	if req.OldObject.Present() {
-		old = decodeSet(req.OldObject)
+	if oldObj.Present() {
+		old = decodeSet(oldObj)
 	}
 
 	found := checkSet(set)
@@ -85,28 +85,25 @@ func (c *Cache) Validate(ctx context.Context, req *admission.Request) error {
 	defer cancel()
 	conflicts := c.awaitConflicts(ctx, set, inherited)
 	references := c.awaitReferences(ctx, set)
-	if old != nil && sameIntent(req, set, old) {
+	if old != nil && sameIntent(set, old, obj, oldObj) {
 		inherited = append(inherited, references...)
 	}
 
 	fresh, stale := partition(slices.Concat(found.faults, conflicts.faults, references), inherited)
-	for _, fault := range stale {
-		req.Warnf("%v (accepted, since this update does not change it)", fault)
+	for _, err := range stale {
+		warnings = append(warnings, fmt.Sprintf("%v (accepted, since this update does not change it)", err))
 	}
 	for _, f := range unknown {
-		req.Warnf("%s: unknown field; check its spelling", inSpec(f.path))
+		warnings = append(warnings, fmt.Sprintf("%s: unknown field; check its spelling", inSpec(f.path)))
 	}
-	for _, doubt := range slices.Concat(found.doubts, conflicts.doubts) {
-		req.Warnf("%s", doubt)
-	}
-	return admission.Deny(fresh)
+	return slices.Concat(warnings, found.doubts, conflicts.doubts), fresh
 }
 
 // sameIntent reports whether an update only does bookkeeping, such as adding a finalizer.
-func sameIntent(req *admission.Request, set, old *Set) bool {
+func sameIntent(set, old *Set, obj, oldObj *jsondoc.Value) bool {
 	return set.isCanary() == old.isCanary() && set.Base() == old.Base() &&
-		jsondoc.Equal(req.Object.Get("spec"), req.OldObject.Get("spec")) &&
-		jsondoc.Equal(req.Object.Get("metadata", "labels"), req.OldObject.Get("metadata", "labels"))
+		jsondoc.Equal(obj.Get("spec"), oldObj.Get("spec")) &&
+		jsondoc.Equal(obj.Get("metadata", "labels"), oldObj.Get("metadata", "labels"))
 }
 
 var listIndex = regexp.MustCompile(`\[\d+\]`)
