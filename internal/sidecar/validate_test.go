@@ -103,8 +103,8 @@ func TestValidateWhatNoPodCouldHold(t *testing.T) {
 		t.Fatal(err)
 	}
 	var rules []rule
-	for _, r := range decodeAs[[]struct{ Container, Volumes, Denial string }](t, toJSON(t, string(text))) {
-		rules = append(rules, rule{fmt.Sprintf(`volumes: [%s], containers: [{name: a, image: i, %s}]`, r.Volumes, r.Container), r.Denial, ""})
+	for _, r := range decodeAs[[]struct{ Container, Volumes, Refusal string }](t, toJSON(t, string(text))) {
+		rules = append(rules, rule{fmt.Sprintf(`volumes: [%s], containers: [{name: a, image: i, %s}]`, r.Volumes, r.Container), r.Refusal, ""})
 	}
 	checkRules(t, newWorld(t), inSpecFields, rules)
 }
