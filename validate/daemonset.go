@@ -9,8 +9,8 @@ import (
 
 // warnOfUpgradeStrategy tells the author of a mistaken strategy or budget at once. It never refuses.
 func warnOfUpgradeStrategy(_ context.Context, _ *daemonset.Feature, req *admission.Request) error {
-	for _, mistake := range daemonset.Mistakes(req.Object.Root()) {
-		req.Warnf("%s", mistake)
+	for _, warning := range daemonset.Warnings(req.Object.Root()) {
+		req.Warnf("%s", warning)
 	}
 	return nil
 }

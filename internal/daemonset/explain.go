@@ -14,7 +14,7 @@ import (
 
 const (
 	noRevision = "no ControllerRevision holds the present template yet, so no pod is judged outdated"
-	// namesInExplanation is how many nodes of each standing an explanation names.
+	// namesInExplanation is how many nodes of each nodeState an explanation names.
 	namesInExplanation = 200
 )
 
@@ -44,18 +44,18 @@ func (f *Feature) explain(ds *daemonSet, describe func(*view) (summary string, d
 	switch {
 	case ds.Deleting:
 		finding.Summary = "the DaemonSet is being deleted"
-	case ds.strategy == "" && len(ds.mistakes) > 0:
-		finding.Summary = strings.TrimLeft(strings.TrimPrefix(ds.mistakes[0], finding.Rule), ": ")
-		finding.Details = ds.mistakes[1:]
+	case ds.strategy == "" && len(ds.warnings) > 0:
+		finding.Summary = strings.TrimLeft(strings.TrimPrefix(ds.warnings[0], finding.Rule), ": ")
+		finding.Details = ds.warnings[1:]
 	case ds.strategy == "":
 		finding.Summary = "the DaemonSet does not have this annotation"
 	default:
 		summary, details := noRevision, []string(nil)
-		if v := f.look(ds, nil); v.hash != "" {
+		if v := f.viewOf(ds, nil); v.hash != "" {
 			summary, details = describe(v)
 		}
 		finding.Applies, finding.Summary = true, fmt.Sprintf("%s: %s", ds.strategy, summary)
-		finding.Details = slices.Concat(details, ds.mistakes)
+		finding.Details = slices.Concat(details, ds.warnings)
 	}
 	return finding
 }
@@ -84,7 +84,7 @@ func explainPod(v *view, subject *pod) (summary string, details []string) {
 	}
 	p := planRollout(v)
 	details = []string{fmt.Sprintf("it is of revision %s, and the present template is %s", subject.hash, v.hash)}
-	stands := func(s standing) bool { return slices.Contains(p.nodes[s], subject.node) }
+	stands := func(s nodeState) bool { return slices.Contains(p.nodes[s], subject.node) }
 	switch {
 	case subject.Deleting:
 		summary = "is being deleted"
@@ -94,9 +94,9 @@ func explainPod(v *view, subject *pod) (summary string, details []string) {
 		summary = "is deleted next"
 	case stands(offline):
 		summary = fmt.Sprintf("waits for node %s to be ready", subject.node)
-	case stands(crowded):
+	case stands(severalPods):
 		summary = fmt.Sprintf("waits until it is the only one on node %s", subject.node)
-	case stands(stranded):
+	case stands(unschedulable):
 		summary = fmt.Sprintf("stays, because a taint or a selector would keep a new one off node %s", subject.node)
 	default:
 		summary, details = "waits for its turn", append(details, p.spending())

@@ -45,13 +45,13 @@ func New(env feature.Env) *Feature {
 	return f
 }
 
-// Mistakes says what is wrong with a DaemonSet's annotations, and how to mend it.
-func Mistakes(obj *jsondoc.Value) []string { return settingsOf(obj).mistakes }
+// Warnings says what is wrong with a DaemonSet's annotations, and how to fix it.
+func Warnings(obj *jsondoc.Value) []string { return settingsOf(obj).warnings }
 
 // look gathers a view from the stores. Its hash is empty if that is not known yet.
-func (f *Feature) look(ds *daemonSet, sent ledger) *view {
+func (f *Feature) viewOf(ds *daemonSet, expected expectations) *view {
 	v := &view{ds: ds, now: time.Now(), pods: f.podsByOwner.Get(string(ds.UID))}
-	v.sent = sent.unsettled(v.pods, v.now)
+	v.expected = expected.pending(v.pods, v.now)
 	if ds.strategy != "" {
 		v.hash, v.nodes = targetHash(ds, f.revisionsByOwner.Get(string(ds.UID))), f.nodes.List()
 	}

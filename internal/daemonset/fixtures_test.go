@@ -38,13 +38,13 @@ func wantJSON(t *testing.T, got jsondoc.Raw, want string) {
 func filled(t testing.TB, client *kube.Client, objects ...string) *Feature {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	scope := kube.NewCache(nil, log).NewStoreGroup()
-	f := New(feature.Env{Stores: scope, Client: client, Log: log, Metrics: prometheus.NewRegistry()})
-	if err := scope.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
+	stores := kube.NewCache(nil, log).NewStoreGroup()
+	f := New(feature.Env{Stores: stores, Client: client, Log: log, Metrics: prometheus.NewRegistry()})
+	if err := stores.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	for _, text := range objects {
-		scope.Put(parse(t, text))
+		stores.Put(parse(t, text))
 	}
 	return f
 }
@@ -75,7 +75,7 @@ func podYAML(node, hash string) string {
 // on. Unless its phrase says otherwise, a node is ready and has an available old pod.
 func scene(budgetText string, phrases ...string) *view {
 	b, _ := parseBudget(budgetText)
-	v := &view{hash: "new", now: epoch, sent: ledger{}, ds: &daemonSet{
+	v := &view{hash: "new", now: epoch, expected: expectations{}, ds: &daemonSet{
 		settings: settings{strategy: rolling, budget: b}, templateGeneration: "2", minReady: 10 * time.Second,
 		placement: placement{selector: map[string]string{"site": "edge"}},
 	}}
@@ -97,9 +97,9 @@ func scene(budgetText string, phrases ...string) *view {
 			"current":         func() { p.hash = "new" },
 			"same-generation": func() { p.generation = "2" },
 			"young":           func() { p.readySince = epoch.Add(-3 * time.Second) },
-			"deleted":         func() { v.sent.note(p, deleted, epoch) },
-			"in-doubt":        func() { v.sent.note(p, inDoubt, epoch) },
-			"refused":         func() { v.sent.note(p, refused, epoch) },
+			"deleted":         func() { v.expected.record(p, deleted, epoch) },
+			"unconfirmed":     func() { v.expected.record(p, unconfirmed, epoch) },
+			"refused":         func() { v.expected.record(p, refused, epoch) },
 			"twin": func() {
 				v.pods = append(v.pods, &pod{node: name, hash: "new", ready: true, readySince: epoch.Add(-time.Hour)})
 			},

@@ -29,7 +29,7 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 }
 
 func (m *metrics) showSettings(ds *daemonSet) {
-	if len(ds.mistakes) > 0 {
+	if len(ds.warnings) > 0 {
 		m.misconfigured.WithLabelValues(ds.Namespace, ds.Name).Set(1)
 	} else {
 		m.misconfigured.DeleteLabelValues(ds.Namespace, ds.Name)
@@ -41,7 +41,7 @@ func (m *metrics) showSettings(ds *daemonSet) {
 
 func (m *metrics) showPlan(ds *daemonSet, p *plan) {
 	for s, names := range p.nodes {
-		m.nodes.WithLabelValues(ds.Namespace, ds.Name, standingWords[s].label).Set(float64(len(names)))
+		m.nodes.WithLabelValues(ds.Namespace, ds.Name, nodeStateNames[s].label).Set(float64(len(names)))
 	}
 }
 
@@ -55,7 +55,7 @@ func (m *metrics) showStalled(ds *daemonSet, stalled bool) {
 
 func (m *metrics) dropRollout(key kube.Key) {
 	m.stalled.DeleteLabelValues(key.Namespace, key.Name)
-	for _, words := range standingWords {
+	for _, words := range nodeStateNames {
 		m.nodes.DeleteLabelValues(key.Namespace, key.Name, words.label)
 	}
 }

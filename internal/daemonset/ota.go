@@ -32,7 +32,7 @@ func (c conditionPatch) since(was *condition, now time.Time) conditionPatch {
 }
 
 // flag returns what must change for p to say whether it is outdated; nothing if it does already.
-func flag(v *view, p *pod) []conditionPatch {
+func needUpgradeChanges(v *view, p *pod) []conditionPatch {
 	want := condition{"True", revisionMessage(v.hash)}
 	if v.isCurrent(p) {
 		want.status = "False"
@@ -45,7 +45,7 @@ func flag(v *view, p *pod) []conditionPatch {
 }
 
 // unflag returns what must change for p to carry no trace of the OTA strategy.
-func unflag(p *pod) []conditionPatch {
+func otaRemovals(p *pod) []conditionPatch {
 	if p.needUpgrade == nil && p.imageReady == nil {
 		return nil
 	}

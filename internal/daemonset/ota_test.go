@@ -29,17 +29,17 @@ func TestFlagWritesOnlyWhatChanges(t *testing.T) {
 	} {
 		v := scene("1", tc.phrase)
 		v.pods[0].needUpgrade = tc.was
-		wantJSON(t, jsondoc.Encode(flag(v, v.pods[0])), tc.want)
+		wantJSON(t, jsondoc.Encode(needUpgradeChanges(v, v.pods[0])), tc.want)
 	}
 }
 
 func TestUnflag(t *testing.T) {
 	p := &pod{Identity: kube.Identity{Version: "7"}}
-	if changes := unflag(p); changes != nil {
+	if changes := otaRemovals(p); changes != nil {
 		t.Errorf("a pod with no conditions gets %v", changes)
 	}
 	p.imageReady = &condition{}
-	wantJSON(t, statusPatch(p, unflag(p)), `{metadata: {resourceVersion: "7"},
+	wantJSON(t, statusPatch(p, otaRemovals(p)), `{metadata: {resourceVersion: "7"},
 		status: {conditions: [{type: PodNeedUpgrade, $patch: delete}, {type: PodImageReady, $patch: delete}]}}`)
 }
 
@@ -130,8 +130,8 @@ func TestPullersHaveDistinctValidNames(t *testing.T) {
 		InitContainers: []corev1.Container{{Name: "a"}},
 	}) {
 		names[c.Name] = true
-		if faults := validation.IsDNS1123Label(c.Name); len(faults) > 0 {
-			t.Errorf("%s: %v", c.Name, faults)
+		if errs := validation.IsDNS1123Label(c.Name); len(errs) > 0 {
+			t.Errorf("%s: %v", c.Name, errs)
 		}
 	}
 	if len(names) != 4 {

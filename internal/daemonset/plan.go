@@ -7,17 +7,17 @@ import (
 	"time"
 )
 
-// maxWritesPerPass keeps one large DaemonSet from holding up the others.
-const maxWritesPerPass = 250
+// maxWritesPerSync keeps one large DaemonSet from holding up the others.
+const maxWritesPerSync = 250
 
 // A view is everything that a decision about one DaemonSet rests on.
 type view struct {
-	ds    *daemonSet
-	hash  string
-	pods  []*pod
-	nodes []*node
-	sent  ledger
-	now   time.Time
+	ds       *daemonSet
+	hash     string
+	pods     []*pod
+	nodes    []*node
+	expected expectations
+	now      time.Time
 }
 
 func (v *view) isCurrent(p *pod) bool {
@@ -36,24 +36,24 @@ func (v *view) availability(p *pod) (available bool, left time.Duration) {
 	return left <= 0, max(left, 0)
 }
 
-// A standing is where one node is in a rollout.
-type standing int
+// A nodeState is where one node is in a rollout.
+type nodeState int
 
 const (
-	updated   standing = iota
-	offline            // not ready, or gone
-	vacant             // no live pod
-	crowded            // several live pods
-	starting           // a current pod that is not available
-	failing            // an old pod that is not Ready
-	stranded           // an old pod that Kubernetes would not create again
-	outdated           // an old pod that is Ready
-	standings          // how many there are
+	updated       nodeState = iota
+	offline                 // not ready, or gone
+	noPod                   // no live pod
+	severalPods             // several live pods
+	starting                // a current pod that is not available
+	failing                 // an old pod that is not Ready
+	unschedulable           // an old pod that Kubernetes would not create again
+	outdated                // an old pod that is Ready
+	numNodeStates           // how many there are
 )
 
 // A plan is the picture of a rollout and its next step.
 type plan struct {
-	nodes   [standings][]string // in no order
+	nodes   [numNodeStates][]string // in no order
 	total   int
 	budget  int
 	down    int           // ready nodes without an available pod
@@ -61,8 +61,8 @@ type plan struct {
 	wake    time.Duration // until a pod becomes available; 0 if none will by itself
 }
 
-// A site is a node and what the DaemonSet has on it.
-type site struct {
+// A nodePods is a node and what the DaemonSet has on it.
+type nodePods struct {
 	name string
 	node *node // nil if the Node is gone
 	pod  *pod  // a live one
@@ -79,8 +79,8 @@ type candidate struct {
 type turn int
 
 const (
-	turnInDoubt turn = iota // perhaps deleted already
-	turnYoung               // not available yet
+	turnUnconfirmed turn = iota // perhaps deleted already
+	turnYoung                   // not available yet
 	turnAvailable
 	turnRefused // last, so that one protected pod does not hold up the rest
 )
@@ -88,32 +88,32 @@ const (
 // planRollout decides which pods to delete now. It never picks a Ready pod if
 // that would leave more ready nodes without one than the budget allows.
 func planRollout(v *view) *plan {
-	sites := v.sites()
-	p := &plan{total: len(sites), budget: v.ds.budget.of(len(sites))}
+	nodes := v.podsByNode()
+	p := &plan{total: len(nodes), budget: v.ds.budget.of(len(nodes))}
 	var candidates []candidate
-	for _, s := range sites {
-		standing := v.standingOf(s)
-		p.nodes[standing] = append(p.nodes[standing], s.name)
+	for _, s := range nodes {
+		state := v.stateOf(s)
+		p.nodes[state] = append(p.nodes[state], s.name)
 		available := p.count(v, s)
-		switch standing {
+		switch state {
 		case failing:
 			p.replace = append(p.replace, s.pod)
 		case outdated:
-			candidates = append(candidates, enlist(s.pod, available, v.sent.outcome(s.pod)))
+			candidates = append(candidates, candidateOf(s.pod, available, v.expected.outcome(s.pod)))
 		}
 	}
 	if v.ds.strategy != rolling {
 		p.replace = nil
 		return p
 	}
-	p.replace = smallest(p.replace, maxWritesPerPass, func(a, b *pod) int { return strings.Compare(a.node, b.node) })
+	p.replace = smallest(p.replace, maxWritesPerSync, func(a, b *pod) int { return strings.Compare(a.node, b.node) })
 	p.spend(candidates)
 	return p
 }
 
-// sites lists the nodes that have a pod, and the ready ones that should.
-func (v *view) sites() []site {
-	sites := make([]site, 0, len(v.pods))
+// nodes lists the nodes that have a pod, and the ready ones that should.
+func (v *view) podsByNode() []nodePods {
+	nodes := make([]nodePods, 0, len(v.pods))
 	position := make(map[string]int, len(v.pods))
 	for _, p := range v.pods {
 		if p.node == "" {
@@ -121,27 +121,27 @@ func (v *view) sites() []site {
 		}
 		at, known := position[p.node]
 		if !known {
-			at, position[p.node] = len(sites), len(sites)
-			sites = append(sites, site{name: p.node})
+			at, position[p.node] = len(nodes), len(nodes)
+			nodes = append(nodes, nodePods{name: p.node})
 		}
-		if !p.Deleting && v.sent.outcome(p) != deleted {
-			sites[at].pod = p
-			sites[at].live++
+		if !p.Deleting && v.expected.outcome(p) != deleted {
+			nodes[at].pod = p
+			nodes[at].live++
 		}
 	}
 	for _, n := range v.nodes {
 		if at, known := position[n.name]; known {
-			sites[at].node = n
+			nodes[at].node = n
 		} else if n.ready && v.ds.placement.admits(n) {
-			sites = append(sites, site{name: n.name, node: n})
+			nodes = append(nodes, nodePods{name: n.name, node: n})
 		}
 	}
-	return sites
+	return nodes
 }
 
-func (s site) online() bool { return s.node != nil && s.node.ready }
+func (s nodePods) online() bool { return s.node != nil && s.node.ready }
 
-func (v *view) standingOf(s site) standing {
+func (v *view) stateOf(s nodePods) nodeState {
 	current := s.live == 1 && v.isCurrent(s.pod)
 	switch {
 	case !s.online() && current:
@@ -149,9 +149,9 @@ func (v *view) standingOf(s site) standing {
 	case !s.online():
 		return offline
 	case s.live == 0:
-		return vacant
+		return noPod
 	case s.live > 1:
-		return crowded
+		return severalPods
 	case current:
 		if available, _ := v.availability(s.pod); !available {
 			return starting
@@ -161,13 +161,13 @@ func (v *view) standingOf(s site) standing {
 		return failing
 	case !v.ds.placement.admits(s.node):
 		// The node would end up with no pod, and would not even count as down.
-		return stranded
+		return unschedulable
 	}
 	return outdated
 }
 
 // count adds a site to the tally of nodes that are down, and reports whether its pod is available.
-func (p *plan) count(v *view, s site) (available bool) {
+func (p *plan) count(v *view, s nodePods) (available bool) {
 	if !s.online() {
 		return false
 	}
@@ -177,16 +177,16 @@ func (p *plan) count(v *view, s site) (available bool) {
 			p.wake = left
 		}
 	}
-	if !available || v.sent.outcome(s.pod) == inDoubt {
+	if !available || v.expected.outcome(s.pod) == unconfirmed {
 		p.down++
 	}
 	return available
 }
 
-func enlist(old *pod, available bool, last outcome) candidate {
+func candidateOf(old *pod, available bool, last outcome) candidate {
 	switch {
-	case last == inDoubt:
-		return candidate{old, turnInDoubt}
+	case last == unconfirmed:
+		return candidate{old, turnUnconfirmed}
 	case !available:
 		return candidate{old, turnYoung}
 	case last == refused:
@@ -204,14 +204,14 @@ func (p *plan) spend(candidates []candidate) {
 	for _, c := range candidates {
 		inLine[c.turn]++
 	}
-	left := p.budget - p.down + inLine[turnInDoubt] + inLine[turnYoung]
-	if left < inLine[turnInDoubt] {
+	left := p.budget - p.down + inLine[turnUnconfirmed] + inLine[turnYoung]
+	if left < inLine[turnUnconfirmed] {
 		return // trying one of them again is safe only if all may be gone
 	}
 	inTurn := func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(a.turn, b.turn), strings.Compare(a.pod.node, b.pod.node))
 	}
-	for _, c := range smallest(candidates, min(left, maxWritesPerPass-len(p.replace)), inTurn) {
+	for _, c := range smallest(candidates, min(left, maxWritesPerSync-len(p.replace)), inTurn) {
 		p.replace = append(p.replace, c.pod)
 	}
 }

@@ -33,9 +33,9 @@ func TestPlanRollout(t *testing.T) {
 		{"a terminating pod beside a current one", "1", []string{"terminating twin", ""}, "b"},
 		{"several pods are down", "1", []string{"twin", ""}, ""},
 		{"a delete that the cache lacks is down", "2", []string{"deleted", "", ""}, "b"},
-		{"a delete in doubt is tried again first", "1", []string{"", "young", "in-doubt"}, "c"},
-		{"deletes in doubt may all have happened", "2", []string{"in-doubt", "in-doubt", "empty"}, ""},
-		{"a delete in doubt is down after a rollback too", "1", []string{"current in-doubt", ""}, ""},
+		{"a delete in doubt is tried again first", "1", []string{"", "young", "unconfirmed"}, "c"},
+		{"deletes in doubt may all have happened", "2", []string{"unconfirmed", "unconfirmed", "empty"}, ""},
+		{"a delete in doubt is down after a rollback too", "1", []string{"current unconfirmed", ""}, ""},
 		{"a refused delete goes last", "1", []string{"refused", ""}, "b"},
 		{"a new pod that is not Ready is down", "1", []string{"current unready", ""}, ""},
 		{"a young new pod is down", "1", []string{"current young", ""}, ""},
@@ -76,24 +76,24 @@ func TestPlanIsCappedAndIgnoresOrder(t *testing.T) {
 	v.ds.budget = budget{100, true}
 	first := planRollout(v).replace
 	slices.Reverse(v.pods)
-	if again := planRollout(v).replace; len(first) != maxWritesPerPass || !slices.Equal(first, again) {
+	if again := planRollout(v).replace; len(first) != maxWritesPerSync || !slices.Equal(first, again) {
 		t.Errorf("deletes %d pods, or others when they come in another order", len(first))
 	}
 }
 
-func TestLedger(t *testing.T) {
+func TestExpectations(t *testing.T) {
 	p := &pod{Identity: kube.Identity{UID: "u", Version: "1"}}
-	l := ledger{}
-	l.note(p, inDoubt, epoch)
-	l.note(p, refused, epoch)
-	if got := l.unsettled([]*pod{p}, epoch).outcome(p); got != inDoubt {
+	l := expectations{}
+	l.record(p, unconfirmed, epoch)
+	l.record(p, refused, epoch)
+	if got := l.pending([]*pod{p}, epoch).outcome(p); got != unconfirmed {
 		t.Errorf("a refusal turned a doubt into outcome %d", got)
 	}
-	if left := l.unsettled([]*pod{p}, epoch.Add(doubtLife)); len(left) > 0 {
+	if left := l.pending([]*pod{p}, epoch.Add(unconfirmedTimeout)); len(left) > 0 {
 		t.Errorf("%v is in doubt for good", left)
 	}
-	if left := l.unsettled([]*pod{{Identity: kube.Identity{UID: "u", Version: "2"}}}, epoch); len(left) > 0 {
-		t.Errorf("a newer version left %v unsettled", left)
+	if left := l.pending([]*pod{{Identity: kube.Identity{UID: "u", Version: "2"}}}, epoch); len(left) > 0 {
+		t.Errorf("a newer version left %v pending", left)
 	}
 }
 
@@ -109,7 +109,7 @@ func TestSummary(t *testing.T) {
 	}
 }
 
-func TestNews(t *testing.T) {
+func TestProgressEvents(t *testing.T) {
 	var g progress
 	done, begun := planRollout(scene("1", "current")), planRollout(scene("1", ""))
 	for i, step := range []struct {
@@ -123,7 +123,7 @@ func TestNews(t *testing.T) {
 		{done, announceEvery, 0, true},
 		{done, time.Hour, 0, false},
 	} {
-		if text, wait := g.news(step.plan, epoch.Add(step.after)); (text != "") != step.speaks || wait != step.wait {
+		if text, wait := g.nextEvent(step.plan, epoch.Add(step.after)); (text != "") != step.speaks || wait != step.wait {
 			t.Errorf("step %d: said %q and waits %v", i, text, wait)
 		}
 	}
@@ -178,7 +178,7 @@ func BenchmarkPlan(b *testing.B) {
 			v := fleet(size)
 			b.ReportAllocs()
 			for b.Loop() {
-				if p := planRollout(v); len(p.replace) != min(size/10, maxWritesPerPass) || p.summary(namesInEvent) == "" {
+				if p := planRollout(v); len(p.replace) != min(size/10, maxWritesPerSync) || p.summary(namesInEvent) == "" {
 					b.Fatalf("deletes %d pods", len(p.replace))
 				}
 			}

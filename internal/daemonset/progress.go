@@ -11,27 +11,27 @@ const (
 	stallAfter = 10 * time.Minute
 	// announceEvery spaces the progress events of one DaemonSet.
 	announceEvery = 2 * time.Second
-	// namesInEvent is how many nodes of each standing an event names.
+	// namesInEvent is how many nodes of each nodeState an event names.
 	namesInEvent = 5
 )
 
-var standingWords = [standings]struct{ label, why string }{
-	updated:  {"updated", "updated"},
-	offline:  {"not_ready", "not ready"},
-	vacant:   {"no_pod", "no pod"},
-	crowded:  {"several_pods", "several pods"},
-	starting: {"starting", "new pod not available"},
-	failing:  {"failing", "old pod not Ready"},
-	stranded: {"unschedulable", "a new pod would not be placed there"},
-	outdated: {"outdated", "outdated"},
+var nodeStateNames = [numNodeStates]struct{ label, why string }{
+	updated:       {"updated", "updated"},
+	offline:       {"not_ready", "not ready"},
+	noPod:         {"no_pod", "no pod"},
+	severalPods:   {"several_pods", "several pods"},
+	starting:      {"starting", "new pod not available"},
+	failing:       {"failing", "old pod not Ready"},
+	unschedulable: {"unschedulable", "a new pod would not be placed there"},
+	outdated:      {"outdated", "outdated"},
 }
 
 // summary says how far the rollout is and what it waits for.
 func (p *plan) summary(maxNames int) string {
 	var waits []string
-	for s := updated + 1; s < standings; s++ {
+	for s := updated + 1; s < numNodeStates; s++ {
 		if len(p.nodes[s]) > 0 {
-			waits = append(waits, fmt.Sprintf("%s (%s)", listNames(p.nodes[s], maxNames), standingWords[s].why))
+			waits = append(waits, fmt.Sprintf("%s (%s)", listNames(p.nodes[s], maxNames), nodeStateNames[s].why))
 		}
 	}
 	text := fmt.Sprintf("%d of %d nodes updated", len(p.nodes[updated]), p.total)
@@ -64,7 +64,7 @@ func compareNames(a, b string) int {
 // unfinished counts the ready nodes that the rollout has yet to update.
 func (p *plan) unfinished() int { return p.total - len(p.nodes[updated]) - len(p.nodes[offline]) }
 
-// progress follows a rollout from pass to pass.
+// progress follows a rollout from sync to sync.
 type progress struct {
 	announced   string
 	announcedAt time.Time
@@ -75,7 +75,7 @@ type progress struct {
 }
 
 // news returns the summary if an event is due, or else how long one must wait; 0 if there is nothing to say.
-func (g *progress) news(p *plan, now time.Time) (text string, wait time.Duration) {
+func (g *progress) nextEvent(p *plan, now time.Time) (text string, wait time.Duration) {
 	text = p.summary(namesInEvent)
 	if g.announced == "" && len(p.nodes[updated]) == p.total {
 		g.announced = text // a new leader does not announce what was finished long ago

@@ -30,7 +30,7 @@ type world struct {
 	history    []snapshot
 	// Pods and nodes have separate watches, each somewhere in the history.
 	podsSeen, nodesSeen int
-	sent                ledger
+	expected            expectations
 	// harmed holds, for each node, the length of the history when chance last changed it.
 	harmed  map[string]int
 	deletes int
@@ -115,7 +115,7 @@ func (w *world) stir() {
 	case roll < 12:
 		w.publish(versions[w.random.IntN(len(versions))]) // often a rollback
 	case roll < 13:
-		w.podsSeen, w.nodesSeen, w.sent = len(w.history)-1, len(w.history)-1, nil // a new leader lists afresh
+		w.podsSeen, w.nodesSeen, w.expected = len(w.history)-1, len(w.history)-1, nil // a new leader lists afresh
 	case roll < 60:
 		w.tend(name)
 	case roll < 70:
@@ -123,35 +123,35 @@ func (w *world) stir() {
 	case roll < 80:
 		w.nodesSeen += w.random.IntN(len(w.history) - w.nodesSeen)
 	default:
-		w.pass(true)
+		w.sync(true)
 	}
 	w.now = w.now.Add(200 * time.Millisecond)
 	w.save()
 }
 
-func (w *world) pass(faulty bool) {
+func (w *world) sync(faulty bool) {
 	v := &view{
 		ds: w.ds, hash: w.hash, now: w.now,
 		pods:  slices.Collect(maps.Values(w.history[w.podsSeen].pods)),
 		nodes: slices.Collect(maps.Values(w.history[w.nodesSeen].nodes)),
 	}
-	w.sent = w.sent.unsettled(v.pods, w.now)
-	v.sent = w.sent
+	w.expected = w.expected.pending(v.pods, w.now)
+	v.expected = w.expected
 	for _, p := range planRollout(v).replace {
 		if !w.history[w.nodesSeen].nodes[p.node].ready || p.hash == w.hash {
 			w.t.Fatalf("picked %s, which is current or offline", p)
 		}
 		switch roll := w.random.IntN(10); {
 		case faulty && roll == 0:
-			w.sent.note(p, refused, w.now)
+			w.expected.record(p, refused, w.now)
 		case faulty && roll == 1:
-			w.sent.note(p, inDoubt, w.now) // the request was lost
+			w.expected.record(p, unconfirmed, w.now) // the request was lost
 		case faulty && roll == 2:
 			w.remove(p)
-			w.sent.note(p, inDoubt, w.now) // the answer was lost
+			w.expected.record(p, unconfirmed, w.now) // the answer was lost
 		default:
 			w.remove(p)
-			w.sent.note(p, deleted, w.now)
+			w.expected.record(p, deleted, w.now)
 		}
 	}
 }
@@ -191,7 +191,7 @@ func (w *world) settle() {
 	for range 8 * len(names) {
 		w.save()
 		w.podsSeen, w.nodesSeen, w.now = len(w.history)-1, len(w.history)-1, w.now.Add(time.Minute)
-		w.pass(false)
+		w.sync(false)
 		for _, name := range names {
 			w.tend(name)
 		}

@@ -23,7 +23,7 @@ const (
 type settings struct {
 	strategy strategy
 	budget   budget
-	mistakes []string // each names its annotation and the mend
+	warnings []string // each names its annotation and the fix
 }
 
 // readSettings chooses no strategy unless everything that the strategy depends on is right.
@@ -32,15 +32,15 @@ func readSettings(annotations map[string]string, updateType string) settings {
 	if name, ok := annotations[strategyAnnotation]; ok {
 		s.strategy = parseStrategy(name)
 		if s.strategy == "" {
-			s.complain("%s: %.40q is unknown and does nothing; use %s or %s", strategyAnnotation, name, rolling, ota)
+			s.warnf("%s: %.40q is unknown and does nothing; use %s or %s", strategyAnnotation, name, rolling, ota)
 		} else if updateType != "OnDelete" {
 			s.strategy = ""
-			s.complain("%s does nothing until spec.updateStrategy.type is OnDelete", strategyAnnotation)
+			s.warnf("%s does nothing until spec.updateStrategy.type is OnDelete", strategyAnnotation)
 		}
 	}
 	if text, ok := annotations[budgetAnnotation]; ok {
 		if s.budget, ok = parseBudget(text); !ok {
-			s.complain("%s: %.40q is not a count (2) or a percentage (10%%), so Graft deletes no pod", budgetAnnotation, text)
+			s.warnf("%s: %.40q is not a count (2) or a percentage (10%%), so Graft deletes no pod", budgetAnnotation, text)
 			if s.strategy == rolling {
 				s.strategy = ""
 			}
@@ -49,8 +49,8 @@ func readSettings(annotations map[string]string, updateType string) settings {
 	return s
 }
 
-func (s *settings) complain(format string, args ...any) {
-	s.mistakes = append(s.mistakes, fmt.Sprintf(format, args...))
+func (s *settings) warnf(format string, args ...any) {
+	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
 }
 
 func parseStrategy(name string) strategy {

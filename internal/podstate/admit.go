@@ -14,53 +14,53 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// refusalPatience is how long a refusal that rests on the cache waits for it to change.
-const refusalPatience = time.Second
+// denialTimeout is how long a refusal that rests on the cache waits for it to change.
+const denialTimeout = time.Second
 
 // Steer gives a new pod what its record asks for. It reads only the cache.
 func (f *Feature) Steer(req *admission.Request) {
-	st := f.steeringOf(req)
-	if st == nil {
+	pl := f.placementOf(req)
+	if pl == nil {
 		return
 	}
-	if !req.DryRun && !req.Object.Get(annotationsPath...).Get(injectedAnnotation).Is(st.by) {
+	if !req.DryRun && !req.Object.Get(annotationsPath...).Get(injectedAnnotation).Is(pl.by) {
 		f.metrics.steered.Inc()
 	}
-	st.apply(req.Object)
+	pl.apply(req.Object)
 }
 
 // Unsteered returns the name of the PersistentPodState whose record asks for
 // something that a new pod lacks, or "" if the pod may start as it is.
 func (f *Feature) Unsteered(req *admission.Request) string {
-	if st := f.steeringOf(req); st != nil && !st.satisfiedBy(req.Object.Root()) {
-		return st.by
+	if pl := f.placementOf(req); pl != nil && !pl.satisfiedBy(req.Object.Root()) {
+		return pl.by
 	}
 	return ""
 }
 
-func (f *Feature) steeringOf(req *admission.Request) *steering {
+func (f *Feature) placementOf(req *admission.Request) *placement {
 	pod := req.Object.Root()
 	owner := kube.ControllerOf(pod)
 	if !mayBeWorkload(owner) {
 		return nil
 	}
-	s := inCharge(f.statesByTarget.Get(ownerKey(req.Namespace, owner)))
+	s := activeState(f.statesByTarget.Get(ownerKey(req.Namespace, owner)))
 	if s == nil {
 		return nil
 	}
-	st, _ := f.steeringFor(s, pod)
-	return st
+	pl, _ := f.placementFor(s, pod)
+	return pl
 }
 
-// steeringFor decides what s asks of a pod of its workload. If nothing, it says why.
-func (f *Feature) steeringFor(s *state, pod *jsondoc.Value) (*steering, string) {
-	// The loop may not have noticed yet that the workload of the records has gone.
+// placementFor decides what s asks of a pod of its workload. If nothing, it says why.
+func (f *Feature) placementFor(s *state, pod *jsondoc.Value) (*placement, string) {
+	// The controller may not have noticed yet that the workload of the records has gone.
 	if owner := types.UID(kube.ControllerOf(pod).Get("uid").Str()); !s.belongsTo(owner) {
 		if w := f.cachedWorkload(s.target()); w == nil || w.Deleting || !s.belongsTo(w.UID) {
 			return nil, "its records are those of an earlier workload of the same name"
 		}
 	}
-	return s.steeringFor(pod.Get("metadata", "name").Str())
+	return s.placementFor(pod.Get("metadata", "name").Str())
 }
 
 // Validate judges a PersistentPodState that is being created or updated.
@@ -79,33 +79,33 @@ func (f *Feature) Validate(ctx context.Context, req *admission.Request) error {
 	spelling, _ := spellingOf(obj)
 	s.Namespace = req.Namespace
 	if req.Operation != admissionv1.Update {
-		return admission.Deny(append(f.checkTargetPatiently(ctx, s, true), checkSpec(&s.spec, nil, spelling)...))
+		return admission.Deny(append(f.validateTargetAfterSync(ctx, s, true), validateSpec(&s.spec, nil, spelling)...))
 	}
 	old := &decodeState(req.OldObject).spec
-	errs := checkSpec(&s.spec, old, spelling)
+	errs := validateSpec(&s.spec, old, spelling)
 	// An edit of metadata alone goes through, so that an object that does nothing blocks no tool.
 	if len(errs) == 0 && !s.spec.means(old) {
-		errs = f.checkTargetPatiently(ctx, s, false)
+		errs = f.validateTargetAfterSync(ctx, s, false)
 	}
 	return admission.Deny(errs)
 }
 
-// checkTargetPatiently lets the cache catch up with a kind just listed, or a rival just deleted.
+// validateTargetAfterSync lets the cache catch up with a kind just listed, or a other just deleted.
 // Of stored objects that raced for one workload, the one in charge may still be edited.
-func (f *Feature) checkTargetPatiently(ctx context.Context, s *state, isNew bool) (errs field.ErrorList) {
+func (f *Feature) validateTargetAfterSync(ctx context.Context, s *state, isNew bool) (errs field.ErrorList) {
 	passes := func() bool {
-		rivals := f.statesByTarget.Get(s.target().key())
+		conflicting := f.statesByTarget.Get(s.target().key())
 		if !isNew {
-			rivals = []*state{cmp.Or(inCharge(append(rivals, s)), s)}
+			conflicting = []*state{cmp.Or(activeState(append(conflicting, s)), s)}
 		}
-		errs = checkTarget(s, f.supportedKinds(), rivals)
+		errs = validateTarget(s, f.supportedKinds(), conflicting)
 		return len(errs) == 0
 	}
 	until := f.states.Until
 	if !supports(f.supportedKinds(), s.target().GroupKind) {
 		until = f.config.Until
 	}
-	ctx, cancel := context.WithTimeout(ctx, refusalPatience)
+	ctx, cancel := context.WithTimeout(ctx, denialTimeout)
 	defer cancel()
 	_ = until(ctx, passes) // either way, errs holds the last answer
 	return errs

@@ -27,23 +27,23 @@ func (f *Feature) Explain(_ context.Context, obj *jsondoc.Value) ([]feature.Find
 	return nil, nil
 }
 
-// eachRival explains every object that targets t: the one in charge by describe, and why the others are not.
-func (f *Feature) eachRival(t target, describe func(*state) feature.Finding) []feature.Finding {
-	rivals := sortedByName(f.statesByTarget.Get(t.key()))
-	if len(rivals) == 0 {
+// explainTargeting explains every object that targets t: the one in charge by describe, and why the others are not.
+func (f *Feature) explainTargeting(t target, describe func(*state) feature.Finding) []feature.Finding {
+	conflicting := sortedByName(f.statesByTarget.Get(t.key()))
+	if len(conflicting) == 0 {
 		return []feature.Finding{{Rule: kindRule, Summary: fmt.Sprintf("no PersistentPodState targets %s", t)}}
 	}
 	var findings []feature.Finding
-	for _, s := range rivals {
-		findings = append(findings, explainOrObject(s, rivals, describe))
+	for _, s := range conflicting {
+		findings = append(findings, explainIfActive(s, conflicting, describe))
 	}
 	return findings
 }
 
-func explainOrObject(s *state, rivals []*state, describe func(*state) feature.Finding) feature.Finding {
-	objection, objects := objectionTo(s, rivals)
-	finding := feature.Finding{Summary: objection.message}
-	if !objects {
+func explainIfActive(s *state, conflicting []*state, describe func(*state) feature.Finding) feature.Finding {
+	why, inactive := whyInactive(s, conflicting)
+	finding := feature.Finding{Summary: why.message}
+	if !inactive {
 		finding = describe(s)
 	}
 	finding.Rule = kindRule + "/" + s.Name
@@ -56,17 +56,17 @@ func (f *Feature) explainPod(pod *jsondoc.Value) []feature.Finding {
 	if !supports(f.supportedKinds(), t.GroupKind) && len(f.statesByTarget.Get(t.key())) == 0 {
 		return f.explainNamesake(key)
 	}
-	return f.eachRival(t, func(s *state) feature.Finding {
-		st, why := f.steeringFor(s, pod)
-		if st == nil {
+	return f.explainTargeting(t, func(s *state) feature.Finding {
+		pl, why := f.placementFor(s, pod)
+		if pl == nil {
 			return feature.Finding{Summary: why}
 		}
 		finding := feature.Finding{
 			Applies: true,
 			Summary: fmt.Sprintf("steers the pod by its record, made on node %s", s.status.PodStates[key.Name].NodeName),
-			Details: st.describe(),
+			Details: pl.describe(),
 		}
-		if pod.Get("status", "phase").Present() && pod.Get("spec", "nodeName").Present() && !st.satisfiedBy(pod) {
+		if pod.Get("status", "phase").Present() && pod.Get("spec", "nodeName").Present() && !pl.satisfiedBy(pod) {
 			finding.Details = append(finding.Details, "this pod was created without some of that; the record steers the next pod of its name")
 		}
 		return finding
@@ -94,7 +94,7 @@ func (f *Feature) explainWorkload(w *workload) []feature.Finding {
 		}
 		findings = append(findings, finding)
 	}
-	return append(findings, f.eachRival(w.target(), func(s *state) feature.Finding { return describeRecords(s, w) })...)
+	return append(findings, f.explainTargeting(w.target(), func(s *state) feature.Finding { return describeRecords(s, w) })...)
 }
 
 func (f *Feature) explainState(s *state) feature.Finding {
@@ -104,7 +104,7 @@ func (f *Feature) explainState(s *state) feature.Finding {
 	} else if !ok && s.created == "" {
 		s.created = "~" // it would be the youngest
 	}
-	return explainOrObject(s, append(f.statesByTarget.Get(t.key()), s), func(s *state) feature.Finding {
+	return explainIfActive(s, append(f.statesByTarget.Get(t.key()), s), func(s *state) feature.Finding {
 		w := f.cachedWorkload(t)
 		switch {
 		case !supports(f.supportedKinds(), t.GroupKind):
@@ -124,14 +124,14 @@ func describeRecords(s *state, w *workload) feature.Finding {
 	}
 	finding := feature.Finding{Applies: true, Summary: fmt.Sprintf("records the pods of %s, and holds %d so far", s.target(), len(records))}
 	for _, name := range slices.Sorted(maps.Keys(records)) {
-		st, effect := s.steeringFor(name)
-		if st != nil {
-			effect = "the next pod " + strings.Join(st.describe(), "; ")
+		pl, effect := s.placementFor(name)
+		if pl != nil {
+			effect = "the next pod " + strings.Join(pl.describe(), "; ")
 		}
 		finding.Details = append(finding.Details, fmt.Sprintf("%s was Ready on node %s: %s", name, records[name].NodeName, effect))
 	}
 	if w != nil {
-		finding.Details = append(finding.Details, overruled(s, records, w)...)
+		finding.Details = append(finding.Details, templateConflicts(s, records, w)...)
 	}
 	return finding
 }

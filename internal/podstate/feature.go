@@ -82,7 +82,7 @@ func (f *Feature) supportedKinds() []schema.GroupVersionKind {
 func (f *Feature) PodRules() []feature.PodRule {
 	var rules []feature.PodRule
 	for _, s := range sortedByName(f.states.List()) {
-		if t := s.target(); s.err == nil && t.Kind != "" && inCharge(f.statesByTarget.Get(t.key())) == s {
+		if t := s.target(); s.err == nil && t.Kind != "" && activeState(f.statesByTarget.Get(t.key())) == s {
 			rules = append(rules, feature.PodRule{
 				Namespaces: []string{t.namespace},
 				OwnerGroup: t.Group, OwnerKind: t.Kind, OwnerName: t.name,

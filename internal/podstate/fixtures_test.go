@@ -46,13 +46,13 @@ func wantJSON(t *testing.T, got jsondoc.Raw, want string) {
 func filled(t testing.TB, objects ...string) *Feature {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	scope := kube.NewCache(nil, log).NewStoreGroup()
-	f := New(feature.Env{Namespace: "graft-system", Stores: scope, Log: log, Metrics: prometheus.NewRegistry()})
-	if err := scope.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
+	stores := kube.NewCache(nil, log).NewStoreGroup()
+	f := New(feature.Env{Namespace: "graft-system", Stores: stores, Log: log, Metrics: prometheus.NewRegistry()})
+	if err := stores.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	for _, text := range objects {
-		scope.Put(parse(t, text))
+		stores.Put(parse(t, text))
 	}
 	return f
 }

@@ -65,9 +65,9 @@ type generation struct {
 }
 
 // planGeneration decides about the object that bears a workload's name, which is nil if there
-// is none. rivals are the objects that target the workload. Only one that it controls is touched.
-func planGeneration(w *workload, namesake *state, rivals []*state) generation {
-	owned := namesake != nil && namesake.madeFor == w.target() && (namesake.controller == w.UID || w.UID == "") // a manifest has no UID
+// is none. conflicting are the objects that target the workload. Only one that it controls is touched.
+func planGeneration(w *workload, namesake *state, conflicting []*state) generation {
+	owned := namesake != nil && namesake.owner == w.target() && (namesake.ownerUID == w.UID || w.UID == "") // a manifest has no UID
 	switch {
 	case w.Deleting:
 		return generation{why: "the workload is being deleted"}
@@ -79,14 +79,14 @@ func planGeneration(w *workload, namesake *state, rivals []*state) generation {
 		return generation{why: generateAnnotation + ` is not "true"`}
 	case w.asked == nil:
 		return generation{why: fmt.Sprintf("neither %s nor %s lists a key", requiredAnnotation, preferredAnnotation)}
-	case namesake != nil && !owned && namesake.madeFor == w.target():
+	case namesake != nil && !owned && namesake.owner == w.target():
 		return generation{why: "the one generated for an earlier workload of this name awaits garbage collection"}
 	case namesake != nil && (!owned || namesake.target() != w.target()):
 		return clash(fmt.Sprintf("PersistentPodState %q exists and was not generated for this workload", w.Name))
-	case namesake == nil && len(rivals) > 0:
-		return clash(fmt.Sprintf("PersistentPodState %q already targets this workload", sortedByName(rivals)[0].Name))
+	case namesake == nil && len(conflicting) > 0:
+		return clash(fmt.Sprintf("PersistentPodState %q already targets this workload", sortedByName(conflicting)[0].Name))
 	}
-	if errs := checkSpec(w.asked, nil, betaKeys); len(errs) > 0 {
+	if errs := validateSpec(w.asked, nil, betaKeys); len(errs) > 0 {
 		return generation{action: reportInvalid, why: "the kruise.io/ annotations make an invalid PersistentPodState: " + errs[0].Error()}
 	}
 	g := generation{inEffect: true, why: fmt.Sprintf("PersistentPodState %q is generated from the workload's annotations", w.Name)}

@@ -15,7 +15,7 @@ func TestSettings(t *testing.T) {
 		strategy, budget, updateType string
 		want                         strategy
 		of40                         int
-		mistake                      string
+		warning                      string
 	}{
 		{absent, absent, "OnDelete", "", 4, ""},
 		{"AdvancedRollingUpdate", absent, "OnDelete", rolling, 4, ""},
@@ -44,8 +44,8 @@ func TestSettings(t *testing.T) {
 			}
 		}
 		got := readSettings(annotations, tc.updateType)
-		mistakes := strings.Join(got.mistakes, "\n")
-		if got.strategy != tc.want || got.budget.of(40) != tc.of40 || (mistakes == "") != (tc.mistake == "") || !strings.Contains(mistakes, tc.mistake) {
+		warnings := strings.Join(got.warnings, "\n")
+		if got.strategy != tc.want || got.budget.of(40) != tc.of40 || (warnings == "") != (tc.warning == "") || !strings.Contains(warnings, tc.warning) {
 			t.Errorf("%+v: got %+v", tc, got)
 		}
 	}
@@ -134,7 +134,7 @@ func TestTargetHashComesFromTheLatestRevision(t *testing.T) {
 
 func TestUnreadableTemplateIsAMistakeNotAnAbsence(t *testing.T) {
 	ds := decodeDaemonSet(parse(t, strings.Replace(daemonSetYAML(strategyAnnotation+": Auto"), `"agent:2"`, "[]", 1)))
-	if ds.strategy != "" || len(ds.mistakes) != 1 || !strings.Contains(ds.mistakes[0], "spec.template") {
+	if ds.strategy != "" || len(ds.warnings) != 1 || !strings.Contains(ds.warnings[0], "spec.template") {
 		t.Errorf("got %+v", ds.settings)
 	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // The cache in these tests never catches up, which a real API server cannot be made to arrange.
-func TestLoopWithAFrozenCache(t *testing.T) {
+func TestSyncWithAFrozenCache(t *testing.T) {
 	cached := daemonSetYAML(strategyAnnotation + ": Auto, " + budgetAnnotation + ": '1'")
 	const deleteA, deleteB = `agent-a {"resourceVersion":"7","uid":"pod-a"}`, `agent-b {"resourceVersion":"7","uid":"pod-b"}`
 	for name, tc := range map[string]struct {
@@ -48,11 +48,11 @@ func TestLoopWithAFrozenCache(t *testing.T) {
 			}))
 			defer server.Close()
 			client := kube.NewClient(server.URL, func(func(*http.Transport)) *http.Client { return server.Client() })
-			l := newLoop(filled(t, client, cached, revisionYAML, nodeYAML("a", "True"), nodeYAML("b", "True"), podYAML("a", "old"), podYAML("b", "old")))
+			c := newController(filled(t, client, cached, revisionYAML, nodeYAML("a", "True"), nodeYAML("b", "True"), podYAML("a", "old"), podYAML("b", "old")))
 			for range 2 {
-				err := l.reconcile(t.Context(), kube.Key{Namespace: "edge", Name: "agent"})
+				err := c.sync(t.Context(), kube.Key{Namespace: "edge", Name: "agent"})
 				if fails := tc.answer != http.StatusOK && tc.answer != http.StatusConflict; (err != nil) != fails {
-					t.Errorf("the pass returned %v", err)
+					t.Errorf("the sync returned %v", err)
 				}
 			}
 			mu.Lock()
@@ -70,18 +70,18 @@ func TestStalledGauge(t *testing.T) {
 		"a node never gets its pod": {revisionYAML, nodeYAML("a", "True")},
 		"the revision never comes":  nil,
 	} {
-		l := newLoop(filled(t, nil, append(objects, daemonSetYAML(strategyAnnotation+": Auto"))...))
+		c := newController(filled(t, nil, append(objects, daemonSetYAML(strategyAnnotation+": Auto"))...))
 		for _, want := range []float64{0, 1} {
-			if err := l.reconcile(t.Context(), key); err != nil {
+			if err := c.sync(t.Context(), key); err != nil {
 				t.Fatal(err)
 			}
-			if got := testutil.ToFloat64(l.metrics.stalled.WithLabelValues("edge", "agent")); got != want {
+			if got := testutil.ToFloat64(c.metrics.stalled.WithLabelValues("edge", "agent")); got != want {
 				t.Errorf("%s: the gauge is %v, want %v", name, got, want)
 			}
-			m := l.memories[key]
-			m.advancedAt, m.hashlessFrom = m.advancedAt.Add(-stallAfter), m.hashlessFrom.Add(-revisionPatience)
+			state := c.syncStates[key]
+			state.advancedAt, state.noRevisionSince = state.advancedAt.Add(-stallAfter), state.noRevisionSince.Add(-revisionTimeout)
 		}
-		if l.forget(key); testutil.CollectAndCount(l.metrics.stalled)+testutil.CollectAndCount(l.metrics.nodes) > 0 {
+		if c.forget(key); testutil.CollectAndCount(c.metrics.stalled)+testutil.CollectAndCount(c.metrics.nodes) > 0 {
 			t.Errorf("%s: gauges outlive the DaemonSet", name)
 		}
 	}

@@ -144,7 +144,7 @@ func FuzzSpan(f *testing.F) {
 	})
 }
 
-func TestOverruled(t *testing.T) {
+func TestTemplateConflicts(t *testing.T) {
 	terms := func(text string) string {
 		return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [" + text + "]}}}"
 	}
@@ -158,7 +158,7 @@ func TestOverruled(t *testing.T) {
 		terms(west + ", {matchExpressions: [{key: rack, operator: Exists}]}"): 0,
 	} {
 		w := decodeWorkload("apps/v1", "StatefulSet", parse(t, setYAML("", "replicas: 1, template: {spec: {"+template+"}}")))
-		if got := overruled(s, s.status.PodStates, w); len(got) != want || want > 0 && !strings.Contains(got[0], "db-0 stays pinned to zone=east") {
+		if got := templateConflicts(s, s.status.PodStates, w); len(got) != want || want > 0 && !strings.Contains(got[0], "db-0 stays pinned to zone=east") {
 			t.Errorf("{%s}: got %q", template, got)
 		}
 	}
@@ -201,9 +201,9 @@ func TestOnlyTheServerCanEndARecord(t *testing.T) {
 			defer server.Close()
 			f := filled(t, tc.cached...)
 			f.env.Client = kube.NewClient(server.URL, func(func(*http.Transport)) *http.Client { return server.Client() })
-			err := newLoop(f).reconcile(t.Context(), target{appsStatefulSet.GroupKind(), "shop", "db"})
+			err := newController(f).sync(t.Context(), target{appsStatefulSet.GroupKind(), "shop", "db"})
 			if fails := tc.code != http.StatusOK && !tc.drops; dropped.Load() != tc.drops || (err != nil) != fails {
-				t.Errorf("dropped is %v, and the pass returned %v", dropped.Load(), err)
+				t.Errorf("dropped is %v, and the sync returned %v", dropped.Load(), err)
 			}
 		})
 	}

@@ -28,8 +28,8 @@ type state struct {
 	kube.Identity
 	created    string // RFC 3339 in UTC, which sorts as text
 	generation int64
-	controller types.UID
-	madeFor    target // the controller, by name
+	ownerUID   types.UID
+	owner      target // the controller, by name
 	restores   bool
 	spec       spec
 	status     status
@@ -93,8 +93,8 @@ func decodeState(obj *jsondoc.Value) *state {
 		Identity:   kube.IdentityOf(obj),
 		created:    meta.Get("creationTimestamp").Str(),
 		generation: meta.Get("generation").Int(),
-		controller: types.UID(owner.Get("uid").Str()),
-		madeFor:    refOf(owner).in(meta.Get("namespace").Str()),
+		ownerUID:   types.UID(owner.Get("uid").Str()),
+		owner:      refOf(owner).in(meta.Get("namespace").Str()),
 		restores:   meta.Get("annotations", restoreAnnotation).Is("true"),
 	}
 	// Decoding carries on past a field of the wrong type, so the target and the conditions are known even then.
@@ -186,11 +186,11 @@ func sortedByName(states []*state) []*state {
 	return states
 }
 
-// inCharge picks, among the objects that target one workload, the one that
+// activeState picks, among the objects that target one workload, the one that
 // counts: the oldest, then the first by name. It is nil if all are being deleted.
-func inCharge(rivals []*state) *state {
+func activeState(conflicting []*state) *state {
 	var winner *state
-	for _, s := range rivals {
+	for _, s := range conflicting {
 		if !s.Deleting && (winner == nil || cmp.Or(cmp.Compare(s.created, winner.created), cmp.Compare(s.Name, winner.Name)) < 0) {
 			winner = s
 		}

@@ -16,8 +16,8 @@ var (
 	targetPath = specPath.Child("targetRef")
 )
 
-// checkTarget judges the target of an object; rivals are the stored objects that may be in its way.
-func checkTarget(s *state, kinds []schema.GroupVersionKind, rivals []*state) field.ErrorList {
+// validateTarget judges the target of an object; conflicting are the stored objects that may be in its way.
+func validateTarget(s *state, kinds []schema.GroupVersionKind, conflicting []*state) field.ErrorList {
 	var errs field.ErrorList
 	ref := s.spec.TargetRef
 	for _, part := range []pair{{"apiVersion", ref.APIVersion}, {"kind", ref.Kind}, {"name", ref.Name}} {
@@ -33,17 +33,17 @@ func checkTarget(s *state, kinds []schema.GroupVersionKind, rivals []*state) fie
 	} else if !supports(kinds, s.target().GroupKind) {
 		errs = append(errs, field.Invalid(targetPath.Child("kind"), ref.Kind, unsupported(s.target().GroupKind)))
 	}
-	for _, rival := range rivals {
-		if rival.Name != s.Name {
+	for _, other := range conflicting {
+		if other.Name != s.Name {
 			errs = append(errs, field.Forbidden(targetPath,
-				fmt.Sprintf("PersistentPodState %q already targets %s; edit that one, or delete it first", rival.Name, s.target())))
+				fmt.Sprintf("PersistentPodState %q already targets %s; edit that one, or delete it first", other.Name, s.target())))
 		}
 	}
 	return errs
 }
 
-// checkSpec judges all but the target. old is nil on a create; what it holds may stay, right or wrong.
-func checkSpec(s, old *spec, spelling string) field.ErrorList {
+// validateSpec judges all but the target. old is nil on a create; what it holds may stay, right or wrong.
+func validateSpec(s, old *spec, spelling string) field.ErrorList {
 	var errs field.ErrorList
 	if s.Required == nil && len(s.Preferred) == 0 && (old == nil || old.Required != nil || len(old.Preferred) > 0) {
 		errs = append(errs, field.Required(specPath.Child(requiredField), "give a required or a preferred topology"))
@@ -56,17 +56,17 @@ func checkSpec(s, old *spec, spelling string) field.ErrorList {
 	}
 	oldKeys := sets.New(old.nodeKeys()...)
 	if s.Required != nil && (old.Required == nil || !slices.Equal(s.Required.keys(), old.Required.keys())) {
-		errs = append(errs, checkKeys(specPath.Child(requiredField, spelling), s.Required.keys(), oldKeys)...)
+		errs = append(errs, validateKeys(specPath.Child(requiredField, spelling), s.Required.keys(), oldKeys)...)
 	}
-	errs = append(errs, checkPreferred(s.Preferred, old.Preferred, oldKeys, spelling)...)
-	errs = append(errs, checkAnnotationKeys(s.Annotations, sets.New(old.annotationKeys()...))...)
+	errs = append(errs, validatePreferred(s.Preferred, old.Preferred, oldKeys, spelling)...)
+	errs = append(errs, validateAnnotationKeys(s.Annotations, sets.New(old.annotationKeys()...))...)
 	if policy := s.RetentionPolicy; !slices.Contains([]string{"", whenScaled, whenDeleted, old.RetentionPolicy}, policy) {
 		errs = append(errs, field.NotSupported(specPath.Child("persistentPodStateRetentionPolicy"), policy, []string{whenScaled, whenDeleted}))
 	}
 	return errs
 }
 
-func checkPreferred(entries, old []preference, oldKeys sets.Set[string], spelling string) field.ErrorList {
+func validatePreferred(entries, old []preference, oldKeys sets.Set[string], spelling string) field.ErrorList {
 	fingerprint := func(p preference) string { return fmt.Sprintf("%d %q", p.Weight, p.Preference.keys()) }
 	stored := sets.New[string]()
 	for _, p := range old {
@@ -82,31 +82,31 @@ func checkPreferred(entries, old []preference, oldKeys sets.Set[string], spellin
 			errs = append(errs, field.Invalid(path.Child("weight"), p.Weight, "must be from 1 to 100"))
 		}
 		if keys := p.Preference.keys(); isNew || !slices.Equal(keys, old[i].Preference.keys()) {
-			errs = append(errs, checkKeys(path.Child("preference", spelling), keys, oldKeys)...)
+			errs = append(errs, validateKeys(path.Child("preference", spelling), keys, oldKeys)...)
 		}
 	}
 	return errs
 }
 
-func checkKeys(path *field.Path, keys []string, stored sets.Set[string]) field.ErrorList {
+func validateKeys(path *field.Path, keys []string, stored sets.Set[string]) field.ErrorList {
 	if len(keys) == 0 {
 		return field.ErrorList{field.Required(path, "list at least one node label, such as topology.kubernetes.io/zone")}
 	}
 	var errs field.ErrorList
 	for i, key := range keys {
-		if faults := validation.IsQualifiedName(key); len(faults) > 0 && !stored.Has(key) {
-			errs = append(errs, field.Invalid(path.Index(i), key, "must be a label key: "+faults[0]))
+		if msgs := validation.IsQualifiedName(key); len(msgs) > 0 && !stored.Has(key) {
+			errs = append(errs, field.Invalid(path.Index(i), key, "must be a label key: "+msgs[0]))
 		}
 	}
 	return errs
 }
 
-func checkAnnotationKeys(listed []annotationKey, stored sets.Set[string]) field.ErrorList {
+func validateAnnotationKeys(listed []annotationKey, stored sets.Set[string]) field.ErrorList {
 	var errs field.ErrorList
 	for i, a := range listed {
-		if faults := validation.IsQualifiedName(strings.ToLower(a.Key)); len(faults) > 0 && !stored.Has(a.Key) {
+		if msgs := validation.IsQualifiedName(strings.ToLower(a.Key)); len(msgs) > 0 && !stored.Has(a.Key) {
 			path := specPath.Child("persistentPodAnnotations").Index(i).Child("key")
-			errs = append(errs, field.Invalid(path, a.Key, "must be an annotation key: "+faults[0]))
+			errs = append(errs, field.Invalid(path, a.Key, "must be an annotation key: "+msgs[0]))
 		}
 	}
 	return errs

@@ -19,25 +19,25 @@ const (
 	reasonUnreadable      = "Unreadable"
 )
 
-// A verdict is whether an object is recording pods, and why.
-type verdict struct{ reason, message string }
+// A readyCondition is whether an object is recording pods, and why.
+type readyCondition struct{ reason, message string }
 
-// objectionTo says why s may neither record nor steer; rivals are all the objects with its target.
-func objectionTo(s *state, rivals []*state) (verdict, bool) {
-	switch winner := inCharge(rivals); {
+// whyInactive says why s may neither record nor steer; conflicting are all the objects with its target.
+func whyInactive(s *state, conflicting []*state) (readyCondition, bool) {
+	switch winner := activeState(conflicting); {
 	case s.Deleting:
-		return verdict{message: "it is being deleted"}, true
+		return readyCondition{message: "it is being deleted"}, true
 	case s.err != nil:
-		return verdict{reasonUnreadable, s.err.Error()}, true
+		return readyCondition{reasonUnreadable, s.err.Error()}, true
 	case winner.Name != s.Name:
-		return verdict{reasonDuplicate, fmt.Sprintf(
+		return readyCondition{reasonDuplicate, fmt.Sprintf(
 			"PersistentPodState %q also targets %s and came first, so this one does nothing; delete one of them", winner.Name, s.target())}, true
 	}
-	return verdict{}, false
+	return readyCondition{}, false
 }
 
-func noWorkload(t target) verdict {
-	return verdict{reasonNoWorkload, fmt.Sprintf("%s does not exist, or is being deleted", t)}
+func noWorkload(t target) readyCondition {
+	return readyCondition{reasonNoWorkload, fmt.Sprintf("%s does not exist, or is being deleted", t)}
 }
 
 // nextStatus is what s should say about its workload, which is nil if absent, and that workload's pods.
@@ -47,7 +47,7 @@ func nextStatus(s *state, w *workload, pods []*pod, nodeNamed func(string) (*nod
 		next.WorkloadUID, next.PodStates = "", nil
 		return next
 	}
-	next := heldStatus(s, verdict{reasonRecording, fmt.Sprintf("recording the pods of %s", s.target())}, now)
+	next := heldStatus(s, readyCondition{reasonRecording, fmt.Sprintf("recording the pods of %s", s.target())}, now)
 	next.WorkloadUID, next.PodStates = w.UID, map[string]record{}
 	if s.belongsTo(w.UID) {
 		maps.Copy(next.PodStates, s.status.PodStates)
@@ -69,8 +69,8 @@ func nextStatus(s *state, w *workload, pods []*pod, nodeNamed func(string) (*nod
 	return next
 }
 
-// heldStatus gives s a verdict and leaves its records alone.
-func heldStatus(s *state, v verdict, now time.Time) status {
+// heldStatus gives s a readyCondition and leaves its records alone.
+func heldStatus(s *state, v readyCondition, now time.Time) status {
 	ready := condition{"Ready", "False", v.reason, v.message, now.UTC().Format(time.RFC3339)}
 	if v.reason == reasonRecording {
 		ready.Status = "True"
@@ -143,8 +143,8 @@ func mergeDiff(from, to *jsondoc.Value) jsondoc.Raw {
 	return jsondoc.Encode(changes)
 }
 
-// overruled says, for each pod that the workload wants, where its record defeats the template.
-func overruled(s *state, records map[string]record, w *workload) []string {
+// templateConflicts says, for each pod that the workload wants, where its record defeats the template.
+func templateConflicts(s *state, records map[string]record, w *workload) []string {
 	var messages []string
 	for name, r := range records {
 		for _, key := range s.spec.Required.keys() {

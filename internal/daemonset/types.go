@@ -45,7 +45,7 @@ func decodeDaemonSet(obj *jsondoc.Value) *daemonSet {
 	var template corev1.PodTemplateSpec
 	if err := spec.Get("template").Decode(&template); err != nil {
 		ds.strategy = ""
-		ds.complain("%s does nothing, because spec.template cannot be read: %v", strategyAnnotation, err)
+		ds.warnf("%s does nothing, because spec.template cannot be read: %v", strategyAnnotation, err)
 		return ds
 	}
 	ds.template, ds.placement = digestOf(&template), placementOf(&template.Spec)

@@ -17,8 +17,8 @@ var (
 	preferredPath   = jsondoc.Path{"spec", "affinity", "nodeAffinity", "preferredDuringSchedulingIgnoredDuringExecution"}
 )
 
-// A steering is what a record asks of the next pod of its name.
-type steering struct {
+// A placement is what a record asks of the next pod of its name.
+type placement struct {
 	by          string // the name of the PersistentPodState
 	required    []pair
 	preferred   []corev1.PreferredSchedulingTerm
@@ -33,8 +33,8 @@ func (s *state) belongsTo(uid types.UID) bool {
 	return s.status.WorkloadUID == "" || uid == "" || s.status.WorkloadUID == uid
 }
 
-// steeringFor decides what s asks of a new pod of this name. If nothing, it says why.
-func (s *state) steeringFor(podName string) (*steering, string) {
+// placementFor decides what s asks of a new pod of this name. If nothing, it says why.
+func (s *state) placementFor(podName string) (*placement, string) {
 	r, recorded := s.status.PodStates[podName]
 	switch {
 	case s.err != nil:
@@ -42,19 +42,19 @@ func (s *state) steeringFor(podName string) (*steering, string) {
 	case !recorded:
 		return nil, "it has no record of this pod; one is made once the pod is Ready"
 	}
-	st := &steering{by: s.Name, required: recordedPairs(r.Labels, s.spec.Required.keys())}
+	pl := &placement{by: s.Name, required: recordedPairs(r.Labels, s.spec.Required.keys())}
 	for _, p := range s.spec.Preferred {
 		if pairs := recordedPairs(r.Labels, p.Preference.keys()); len(pairs) > 0 && p.Weight >= 1 {
-			st.preferred = append(st.preferred, termOf(p.Weight, pairs))
+			pl.preferred = append(pl.preferred, termOf(p.Weight, pairs))
 		}
 	}
 	if s.restores {
-		st.annotations = recordedPairs(r.Annotations, s.spec.annotationKeys())
+		pl.annotations = recordedPairs(r.Annotations, s.spec.annotationKeys())
 	}
-	if len(st.required)+len(st.preferred)+len(st.annotations) == 0 {
+	if len(pl.required)+len(pl.preferred)+len(pl.annotations) == 0 {
 		return nil, "the record of this pod holds none of the node labels that are listed"
 	}
-	return st, ""
+	return pl, ""
 }
 
 func recordedPairs(recorded map[string]string, keys []string) []pair {
@@ -81,26 +81,26 @@ func termOf(weight int64, pairs []pair) corev1.PreferredSchedulingTerm {
 }
 
 // apply edits a pod. On its own output it changes nothing.
-func (st *steering) apply(pod *jsondoc.Doc) {
-	steered := pod.Get(annotationsPath...).Get(injectedAnnotation).Is(st.by)
-	for _, p := range st.required {
+func (pl *placement) apply(pod *jsondoc.Doc) {
+	steered := pod.Get(annotationsPath...).Get(injectedAnnotation).Is(pl.by)
+	for _, p := range pl.required {
 		pod.Set(selectorPath.Key(p.key), jsondoc.String(p.value))
 	}
-	for _, term := range st.preferred {
+	for _, term := range pl.preferred {
 		// In the first round an equal term is the template's own, and ours adds to it.
 		if encoded := jsondoc.Encode(term); !steered || !hasItem(pod.Get(preferredPath...), encoded) {
 			pod.Append(preferredPath, encoded)
 		}
 	}
-	steered = len(st.required)+len(st.preferred) > 0
-	for _, p := range st.annotations {
+	steered = len(pl.required)+len(pl.preferred) > 0
+	for _, p := range pl.annotations {
 		if !pod.Get(annotationsPath...).Get(p.key).Present() {
 			pod.Set(annotationsPath.Key(p.key), jsondoc.String(p.value))
 			steered = true
 		}
 	}
 	if steered {
-		pod.Set(annotationsPath.Key(injectedAnnotation), jsondoc.String(st.by))
+		pod.Set(annotationsPath.Key(injectedAnnotation), jsondoc.String(pl.by))
 	}
 }
 
@@ -110,28 +110,28 @@ func hasItem(list *jsondoc.Value, item jsondoc.Raw) bool {
 }
 
 // satisfiedBy reports whether a pod has all that apply would give it, the mark aside.
-func (st *steering) satisfiedBy(pod *jsondoc.Value) bool {
-	return !slices.ContainsFunc(st.required, func(p pair) bool { return !pod.Get(selectorPath...).Get(p.key).Is(p.value) }) &&
-		!slices.ContainsFunc(st.annotations, func(p pair) bool { return !pod.Get(annotationsPath...).Get(p.key).Present() }) &&
-		!slices.ContainsFunc(st.preferred, func(term corev1.PreferredSchedulingTerm) bool {
+func (pl *placement) satisfiedBy(pod *jsondoc.Value) bool {
+	return !slices.ContainsFunc(pl.required, func(p pair) bool { return !pod.Get(selectorPath...).Get(p.key).Is(p.value) }) &&
+		!slices.ContainsFunc(pl.annotations, func(p pair) bool { return !pod.Get(annotationsPath...).Get(p.key).Present() }) &&
+		!slices.ContainsFunc(pl.preferred, func(term corev1.PreferredSchedulingTerm) bool {
 			return !hasItem(pod.Get(preferredPath...), jsondoc.Encode(term))
 		})
 }
 
 // describe lists the demands in words. It leaves out annotations' values.
-func (st *steering) describe() []string {
+func (pl *placement) describe() []string {
 	var lines []string
-	for _, p := range st.required {
+	for _, p := range pl.required {
 		lines = append(lines, fmt.Sprintf("requires a node with %s=%s", p.key, p.value))
 	}
-	for _, term := range st.preferred {
+	for _, term := range pl.preferred {
 		var labels []string
 		for _, r := range term.Preference.MatchExpressions {
 			labels = append(labels, r.Key+"="+r.Values[0])
 		}
 		lines = append(lines, fmt.Sprintf("prefers a node with %s (weight %d)", strings.Join(labels, ", "), term.Weight))
 	}
-	for _, p := range st.annotations {
+	for _, p := range pl.annotations {
 		lines = append(lines, "restores the annotation "+p.key)
 	}
 	return lines

@@ -1,0 +1,71 @@
+package daemonset
+
+import (
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/graft/graft/internal/kube"
+)
+
+// An outcome is what came of a write that the cache does not show yet.
+type outcome int
+
+const (
+	untouched outcome = iota
+	patched
+	deleted     // or changed by someone else, who may have deleted it
+	unconfirmed // a delete that got no clear answer
+	refused     // a delete that certainly did not happen
+)
+
+// unconfirmedTimeout is well past the time after which the API server gives a request
+// up and a silent watch is restarted. A delete not seen by then did not happen.
+const unconfirmedTimeout = 3 * time.Minute
+
+// A expectations remembers writes to pods until the cache shows them. Every write is
+// conditional on the pod's version, so once the cache holds another version it
+// has the whole truth about that write.
+type expectations map[types.UID]entry
+
+type entry struct {
+	version string
+	outcome outcome
+	at      time.Time
+}
+
+func (e expectations) record(p *pod, o outcome, now time.Time) {
+	if o == refused && e.outcome(p) == unconfirmed {
+		return // the refusal of a second try says nothing about the first
+	}
+	e[p.UID] = entry{p.Version, o, now}
+}
+
+func (e expectations) outcome(p *pod) outcome {
+	if last := e[p.UID]; last.version == p.Version {
+		return last.outcome
+	}
+	return untouched
+}
+
+// pending returns the entries that these pods, fresh from the cache, do not reflect.
+func (e expectations) pending(pods []*pod, now time.Time) expectations {
+	left := expectations{}
+	for _, p := range pods {
+		if o := e.outcome(p); o != untouched && (o != unconfirmed || now.Sub(e[p.UID].at) < unconfirmedTimeout) {
+			left[p.UID] = e[p.UID]
+		}
+	}
+	return left
+}
+
+func outcomeOfDelete(err error) outcome {
+	switch {
+	case err == nil || kube.IsStale(err):
+		return deleted
+	case apierrors.IsForbidden(err), apierrors.IsBadRequest(err), apierrors.IsInvalid(err), apierrors.IsUnauthorized(err):
+		return refused
+	}
+	return unconfirmed
+}
