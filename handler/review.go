@@ -6,6 +6,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,19 +34,12 @@ type reviewOf[T any] struct {
 		Name               string                      `json:"name"`
 		Namespace          string                      `json:"namespace"`
 		Operation          string                      `json:"operation"`
-		UserInfo           userInfo                    `json:"userInfo"`
+		UserInfo           authenticationv1.UserInfo   `json:"userInfo"`
 		Object             T                           `json:"object"`
 		OldObject          T                           `json:"oldObject"`
 		DryRun             bool                        `json:"dryRun"`
 		Options            metav1.TypeMeta             `json:"options"`
 	} `json:"request"`
-}
-
-type userInfo struct {
-	Username string              `json:"username"`
-	UID      string              `json:"uid"`
-	Groups   []string            `json:"groups"`
-	Extra    map[string][]string `json:"extra"`
 }
 
 var (

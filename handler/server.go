@@ -22,6 +22,8 @@ const (
 	maxHeaderBytes = 16 << 10
 	// The webhooks time out after 5 s, so nobody is waiting for a slower exchange.
 	readTimeout = 10 * time.Second
+	// This counts from the end of the headers, so it includes the time to read the body.
+	writeTimeout = 2 * readTimeout
 	// The API server keeps idle connections for 90 s. Closing first would race its next POST.
 	idleTimeout     = 2 * time.Minute
 	shutdownTimeout = 10 * time.Second
@@ -65,8 +67,8 @@ func (s *Server) Serve(ctx context.Context, admissions, ops net.Listener) error 
 	}
 
 	stopped := make(chan error, 2)
-	go func() { stopped <- secure.ServeTLS(boundedWrites{admissions}, "", "") }()
-	go func() { stopped <- plain.Serve(boundedWrites{ops}) }()
+	go func() { stopped <- secure.ServeTLS(admissions, "", "") }()
+	go func() { stopped <- plain.Serve(ops) }()
 
 	var err error
 	select {
@@ -89,6 +91,7 @@ func (s *Server) httpServer(routes http.Handler) *http.Server {
 		Handler:        routes,
 		MaxHeaderBytes: maxHeaderBytes,
 		ReadTimeout:    readTimeout, // of the handshake and the headers too
+		WriteTimeout:   writeTimeout,
 		IdleTimeout:    idleTimeout,
 		// Mostly failed handshakes, which anyone can cause and the API server reports better.
 		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelDebug),

@@ -9,7 +9,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -77,6 +79,58 @@ func TestDrainingAsksForNewConnections(t *testing.T) {
 	if !responseIn(t, got).Allowed || got.Header().Get("Connection") != "close" || f.ops("/readyz").Code != http.StatusServiceUnavailable {
 		t.Errorf("got %v, and /readyz says %s", got.Header(), f.ops("/readyz").Body)
 	}
+}
+
+// A pipeListener accepts one connection, which has no buffer and runs on synctest's clock.
+type pipeListener struct {
+	net.Listener
+	conns chan net.Conn
+	close func()
+}
+
+func newPipeListener() (listener *pipeListener, client net.Conn) {
+	conns := make(chan net.Conn, 1)
+	client, server := net.Pipe()
+	conns <- server
+	return &pipeListener{conns: conns, close: sync.OnceFunc(func() { close(conns) })}, client
+}
+
+func (l *pipeListener) Accept() (net.Conn, error) {
+	if conn, ok := <-l.conns; ok {
+		return conn, nil
+	}
+	return nil, net.ErrClosed
+}
+
+func (l *pipeListener) Close() error {
+	l.close()
+	return nil
+}
+
+func TestAClientThatStopsReadingIsDisconnected(t *testing.T) {
+	borrowed := httptest.NewTLSServer(nil) // for its certificate
+	borrowed.Close()
+	synctest.Test(t, func(t *testing.T) {
+		config := testConfig(io.Discard)
+		config.Certificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return &borrowed.TLS.Certificates[0], nil }
+		admissions, admissionsClient := newPipeListener()
+		ops, opsClient := newPipeListener()
+		go func() { _ = New(config).Serve(t.Context(), admissions, ops) }()
+
+		secure := tls.Client(admissionsClient, &tls.Config{InsecureSkipVerify: true, MaxVersion: tls.VersionTLS12})
+		for name, client := range map[string]net.Conn{"admissions": secure, "ops": opsClient} {
+			go func() {
+				if _, err := io.WriteString(client, "GET /healthz HTTP/1.1\r\nHost: graft\r\n\r\n"); err != nil {
+					t.Errorf("%s: %v", name, err)
+				}
+				time.Sleep(time.Minute)
+				if n, _ := client.Read(make([]byte, 1)); n > 0 {
+					t.Errorf("%s: the server was still trying to answer after a minute", name)
+				}
+			}()
+		}
+		time.Sleep(time.Hour)
+	})
 }
 
 func listen(t *testing.T) net.Listener {

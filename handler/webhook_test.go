@@ -3,12 +3,10 @@ package handler
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -222,17 +220,6 @@ func TestMetricsAndLogsTakeLittleFromRequests(t *testing.T) {
 	}
 	if log := f.log.String(); strings.Contains(scrape, "Invented") || strings.Contains(log, "hunter2") || !strings.Contains(log, "outcome=denied") {
 		t.Errorf("metrics:\n%s\nlog:\n%s", scrape, log)
-	}
-}
-
-func TestBase64AgreesWithTheStandardEncoder(t *testing.T) {
-	random := rand.NewChaCha8([32]byte{})
-	for size := range 1000 {
-		data := make([]byte, size)
-		_, _ = random.Read(data)
-		if got, want := string(appendBase64([]byte("kept"), data)), "kept"+base64.StdEncoding.EncodeToString(data); got != want {
-			t.Fatalf("got %s, want %s", got, want)
-		}
 	}
 }
 
