@@ -111,6 +111,21 @@ func (c *Client) Delete(ctx context.Context, ref Ref, only metav1.Preconditions)
 	return err
 }
 
+// Evict deletes a pod if its PodDisruptionBudgets allow that, and if it still has
+// this UID. A budget that has no room answers 429, for apierrors.IsTooManyRequests.
+// Evict returns that at once, where other requests would wait and try again.
+// That the pod is already gone is no error.
+func (c *Client) Evict(ctx context.Context, pod Key, uid types.UID) error {
+	eviction := fmt.Appendf(nil, `{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":%s},"deleteOptions":%s}`,
+		jsondoc.String(pod.Name), jsondoc.Encode(metav1.NewPreconditionDeleteOptions(string(uid))))
+	path := Pods.At(pod).Subresource("eviction").path()
+	_, err := c.call(ctx, request{method: http.MethodPost, path: path, body: eviction, contentType: jsonType, noRetry: true})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
 // Discover asks the server for the resource that serves a kind. If none does,
 // the error satisfies IsNotServed.
 func (c *Client) Discover(ctx context.Context, kind schema.GroupVersionKind) (Resource, error) {
@@ -132,6 +147,8 @@ type request struct {
 	method, path        string
 	body                []byte
 	contentType, accept string
+	// noRetry returns a 429 to the caller.
+	noRetry bool
 }
 
 // call makes a request that has one object for an answer.
@@ -140,7 +157,7 @@ func (c *Client) call(ctx context.Context, req request) (*jsondoc.Value, error) 
 	defer cancel()
 	body, err := c.open(ctx, req)
 	// A throttled request was not carried out, so even a write can be sent again.
-	for try := 0; try < throttledRetries && apierrors.IsTooManyRequests(err); try++ {
+	for try := 0; try < throttledRetries && !req.noRetry && apierrors.IsTooManyRequests(err); try++ {
 		if !sleep(ctx, max(retryAfter(err), time.Second)) {
 			break
 		}

@@ -51,6 +51,19 @@ func TestThrottledWriteIsSentAgainWhenAsked(t *testing.T) {
 	}
 }
 
+func TestRefusedEvictionIsNotSentAgain(t *testing.T) {
+	err := play(t, func(c *Client) error { return c.Evict(context.Background(), Key{"ns", "web"}, "uid-1") }, func(s *script) {
+		eviction := s.expect("POST /api/v1/namespaces/ns/pods/web/eviction")
+		if body := eviction.body(); !strings.Contains(body, `"preconditions":{"uid":"uid-1"}`) {
+			t.Errorf("sent %s", body)
+		}
+		eviction.reply(429, status(429, "TooManyRequests", ""), "Retry-After", "10")
+	})
+	if !apierrors.IsTooManyRequests(err) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestUnansweredRequestEnds(t *testing.T) {
 	err := play(t, func(c *Client) error {
 		_, err := c.Get(context.Background(), Pods.At(Key{"ns", "a"}))

@@ -25,6 +25,10 @@ type Change[T any] struct {
 	Key             Key
 	Old, New        T
 	Existed, Exists bool
+	// Listed is set if the change comes from a full list, or from the store being
+	// emptied, and not from a watch event. Any number of writes may lie between
+	// Old and New, and Old need not be the last state of a deleted object.
+	Listed bool
 }
 
 // A Store holds what a Decoder keeps of the objects that a Query selects. It is
@@ -124,7 +128,7 @@ func (s *Store[T]) Notify(ctx context.Context, handle func(Change[T])) {
 	s.delivery.Lock()
 	defer s.delivery.Unlock()
 	for key, e := range s.entries { // nothing changes them without the delivery lock
-		handle(Change[T]{Key: key, New: e.value, Exists: true})
+		handle(Change[T]{Key: key, New: e.value, Exists: true, Listed: true})
 	}
 	s.handlers = append(s.handlers, &handle)
 	context.AfterFunc(ctx, func() {
@@ -227,7 +231,7 @@ func (s *Store[T]) replace(next map[Key]entry[T]) {
 func differences[T any](before, after map[Key]entry[T]) iter.Seq[Change[T]] {
 	return func(yield func(Change[T]) bool) {
 		for key, old := range before {
-			if _, exists := after[key]; !exists && !yield(Change[T]{Key: key, Old: old.value, Existed: true}) {
+			if _, exists := after[key]; !exists && !yield(Change[T]{Key: key, Old: old.value, Existed: true, Listed: true}) {
 				return
 			}
 		}
@@ -236,7 +240,7 @@ func differences[T any](before, after map[Key]entry[T]) iter.Seq[Change[T]] {
 			if existed && old.version == next.version {
 				continue
 			}
-			if !yield(Change[T]{Key: key, Old: old.value, New: next.value, Existed: existed, Exists: true}) {
+			if !yield(Change[T]{Key: key, Old: old.value, New: next.value, Existed: existed, Exists: true, Listed: true}) {
 				return
 			}
 		}

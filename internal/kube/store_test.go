@@ -162,6 +162,21 @@ func TestRelistFindsWhatTheWatchMissed(t *testing.T) {
 	}
 }
 
+func TestAChangeSaysWhetherAWatchSawIt(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		watch := r.watching()
+		listed := map[string]bool{}
+		r.store.OnChange(func(c Change[string]) { listed[c.Key.Name] = c.Listed })
+		send(watch, "DELETED", object("a", "11", "red"))
+		send(watch, "ERROR", status(410, "Expired", ""))
+		r.expectList().reply(200, page("30", ""))
+		r.wantChanges("a:red>", "b:blue>")
+		if listed["a"] || !listed["b"] {
+			t.Errorf("Listed is %v, want it for b alone", listed)
+		}
+	})
+}
+
 func TestRetriesArePacedButNeverSlow(t *testing.T) {
 	for name, c := range map[string]struct {
 		fail        func(*call)
