@@ -29,7 +29,7 @@ type Case struct {
 
 	t       cluster.T
 	timeout time.Duration
-	made    []string // paths
+	created []string // paths
 	nodes   []string
 	mirror  *cluster.Mirror
 
@@ -59,7 +59,7 @@ func New(t cluster.T, c *cluster.Cluster) *Case {
 	}
 	k.invariants, k.violate = context.WithCancelCause(context.Background())
 	k.Cluster.Create("{apiVersion: v1, kind: Namespace, metadata: {name: case-" + id + "}}")
-	k.made = []string{"namespace/case-" + id}
+	k.created = []string{"namespace/case-" + id}
 	t.Cleanup(k.finish)
 	return k
 }
@@ -139,8 +139,8 @@ func (k *Case) clean() {
 	for _, node := range k.nodes {
 		k.Cluster.Kubelet.Forget(node)
 	}
-	slices.Reverse(k.made)
-	for _, path := range append(k.made, "pod") {
+	slices.Reverse(k.created)
+	for _, path := range append(k.created, "pod") {
 		// A refusal means that the case removed it, or that it was never accepted.
 		_, _ = k.Cluster.API.Do(http.MethodDelete, path, "", "{gracePeriodSeconds: 0, propagationPolicy: Background}")
 	}

@@ -23,7 +23,7 @@ func TestFill(t *testing.T) {
 }
 
 func TestOnlyARealRefusalCountsAsDenied(t *testing.T) {
-	if err := judgeRefusal("spec.name", &api.Refusal{Code: 422, Message: "Spec.Name: required"}); err != nil {
+	if err := checkRefusal("spec.name", &api.Refusal{Code: 422, Message: "Spec.Name: required"}); err != nil {
 		t.Error(err)
 	}
 	for _, outcome := range []error{
@@ -32,7 +32,7 @@ func TestOnlyARealRefusalCountsAsDenied(t *testing.T) {
 		&api.Refusal{Code: 422, Message: "spec.image: required"},
 		&api.Refusal{Code: 500, Message: "failed calling webhook: spec.name"},
 	} {
-		if judgeRefusal("spec.name", outcome) == nil {
+		if checkRefusal("spec.name", outcome) == nil {
 			t.Errorf("%v counts as denied", outcome)
 		}
 	}

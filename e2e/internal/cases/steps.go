@@ -75,23 +75,23 @@ func settleAfter(err error) {
 func (k *Case) create(s *step) error {
 	reply, err := k.Cluster.API.Create(s.Create)
 	if err == nil {
-		err = k.own(reply.Object)
+		err = k.deleteAtEnd(reply.Object)
 	}
 	if s.Create["kind"] != "Pod" {
 		settleAfter(err)
 	}
-	return k.judge(s, reply, err)
+	return k.checkReply(s, reply, err)
 }
 
 func (k *Case) admit(s *step) error {
 	return cluster.Poll(s.limit(k.timeout/4), func() error {
 		reply, err := k.Cluster.API.Admit(s.Admit)
-		return k.judge(s, reply, err)
+		return k.checkReply(s, reply, err)
 	})
 }
 
 func (k *Case) apply(s *step) error {
-	if err := k.own(s.Apply); err != nil {
+	if err := k.deleteAtEnd(s.Apply); err != nil {
 		return err
 	}
 	view := k.Cluster.In(cmp.Or(s.Apply.Namespace(), k.Cluster.Namespace()))
@@ -101,7 +101,7 @@ func (k *Case) apply(s *step) error {
 		reply.Object, err = api.Parse(out)
 	}
 	settleAfter(err)
-	return k.judge(s, reply, err)
+	return k.checkReply(s, reply, err)
 }
 
 func (k *Case) patch(s *step) error {
@@ -112,19 +112,19 @@ func (k *Case) patch(s *step) error {
 	client, ref := k.locate(s, s.Patch+"/"+s.Subresource)
 	reply, err := client.Do(http.MethodPatch, ref, contentType, s.Body)
 	settleAfter(err)
-	return k.judge(s, reply, err)
+	return k.checkReply(s, reply, err)
 }
 
 func (k *Case) delete(s *step) error {
 	client, ref := k.locate(s, s.Delete)
 	reply, err := client.Delete(ref)
 	settleAfter(err)
-	return k.judge(s, reply, err)
+	return k.checkReply(s, reply, err)
 }
 
 func (k *Case) kubectl(s *step) error {
 	out, warnings, err := k.Cluster.TryKubectl("", asTexts(s.Kubectl)...)
-	return k.judge(s, api.Reply{Object: api.Object{"output": out}, Warnings: warnings}, err)
+	return k.checkReply(s, api.Reply{Object: api.Object{"output": out}, Warnings: warnings}, err)
 }
 
 func (k *Case) graft(s *step) error {
@@ -132,7 +132,7 @@ func (k *Case) graft(s *step) error {
 	if refusal, ok := errors.AsType[*api.Refusal](err); ok {
 		refusal.Message = strings.TrimSpace(out + warnings)
 	}
-	return k.judge(s, api.Reply{Object: api.Object{"output": out}, Warnings: warnings}, err)
+	return k.checkReply(s, api.Reply{Object: api.Object{"output": out}, Warnings: warnings}, err)
 }
 
 func (k *Case) startMirror(s *step) error {
@@ -165,7 +165,7 @@ func (k *Case) expect(s *step) error {
 		if err != nil {
 			return err
 		}
-		return k.inspectAll(s, objects)
+		return k.checkObjects(s, objects)
 	}
 	if err := cluster.Poll(s.limit(k.timeout), check); err != nil {
 		return err
@@ -176,7 +176,7 @@ func (k *Case) expect(s *step) error {
 func (k *Case) node(s *step) error {
 	if !k.Cluster.Kubelet.Serves(s.Node) {
 		k.nodes = append(k.nodes, s.Node)
-		k.made = append(k.made, "node/"+s.Node)
+		k.created = append(k.created, "node/"+s.Node)
 	}
 	node := cluster.Node{Name: s.Node, NotReady: s.Ready != nil && !*s.Ready, Labels: map[string]string{}, Taints: s.Taints}
 	if s.CPU != nil {
@@ -198,11 +198,11 @@ func (k *Case) node(s *step) error {
 	return err
 }
 
-// own has an object deleted when the case ends.
-func (k *Case) own(obj api.Object) error {
+// deleteAtEnd has an object deleted when the case ends.
+func (k *Case) deleteAtEnd(obj api.Object) error {
 	path, err := k.Cluster.API.PathOf(obj)
 	if err == nil {
-		k.made = append(k.made, path)
+		k.created = append(k.created, path)
 	}
 	return err
 }
@@ -215,10 +215,10 @@ func (k *Case) locate(s *step, ref string) (*api.Client, string) {
 	return k.Cluster.API.In(cmp.Or(s.Namespace, k.Cluster.Namespace())).At(s.APIVersion), ref
 }
 
-// judge holds the outcome of a write against the step's denied, warns, match and save.
-func (k *Case) judge(s *step, reply api.Reply, outcome error) error {
+// checkReply compares the outcome of a write with the step's denied, warns, match and save.
+func (k *Case) checkReply(s *step, reply api.Reply, outcome error) error {
 	if s.Denied != nil {
-		return judgeRefusal(*s.Denied, outcome)
+		return checkRefusal(*s.Denied, outcome)
 	}
 	if outcome != nil {
 		return outcome
@@ -226,10 +226,10 @@ func (k *Case) judge(s *step, reply api.Reply, outcome error) error {
 	if err := search(s.Warns, reply.Warnings); err != nil {
 		return fmt.Errorf("warnings: %w", err)
 	}
-	return k.inspect(s, reply.Object)
+	return k.checkObject(s, reply.Object)
 }
 
-func judgeRefusal(want string, outcome error) error {
+func checkRefusal(want string, outcome error) error {
 	if outcome == nil {
 		return fmt.Errorf("accepted, want a refusal that matches %q", want)
 	}
@@ -248,8 +248,8 @@ func search(expression, text string) error {
 	return err
 }
 
-// inspectAll holds objects against the step's where, count, match and save.
-func (k *Case) inspectAll(s *step, objects []api.Object) error {
+// checkObjects compares objects with the step's where, count, match and save.
+func (k *Case) checkObjects(s *step, objects []api.Object) error {
 	var found []api.Object
 	var names []string
 	for _, obj := range objects {
@@ -269,14 +269,14 @@ func (k *Case) inspectAll(s *step, objects []api.Object) error {
 		return fmt.Errorf("count%w %v", err, names)
 	}
 	for _, obj := range found {
-		if err := k.inspect(s, obj); err != nil {
+		if err := k.checkObject(s, obj); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (k *Case) inspect(s *step, obj api.Object) error {
+func (k *Case) checkObject(s *step, obj api.Object) error {
 	if err := match(s.Match, obj); err != nil {
 		return fmt.Errorf("%s %w", obj.Name(), err)
 	}

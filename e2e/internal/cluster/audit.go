@@ -71,7 +71,7 @@ func (t Tally) Writes() map[string]int {
 // ExpectRest waits until Graft has written nothing for a whole period.
 func (c *Cluster) ExpectRest(period time.Duration) {
 	c.t.Helper()
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(waitTimeout); ; {
 		tally := c.Tally()
 		time.Sleep(period)
 		writes := tally.Writes()
@@ -79,7 +79,7 @@ func (c *Cluster) ExpectRest(period time.Duration) {
 			return
 		}
 		if time.Now().After(deadline) {
-			c.t.Fatalf("Graft never rests; in the last %v: %v", period, writes)
+			c.t.Fatalf("Graft keeps writing; in the last %v: %v", period, writes)
 		}
 	}
 }

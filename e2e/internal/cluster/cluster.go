@@ -74,14 +74,14 @@ func Features(names ...string) []string {
 
 // A Cluster is a control plane as seen by one test, from one namespace.
 type Cluster struct {
-	*plane
+	*controlPlane
 	// API acts as the cluster's administrator, and returns errors.
 	API *api.Client
 	t   T
 }
 
-// plane is what all views of a cluster share.
-type plane struct {
+// controlPlane is what all views of a cluster share.
+type controlPlane struct {
 	// Dir is a scratch folder, which holds the logs and goes with the cluster.
 	Dir string
 	// Server is the API server's URL, and CA the PEM certificate that verifies it.
@@ -112,7 +112,7 @@ var starting sync.Mutex
 // Start returns a cluster that is ready for use and ends with the test.
 func Start(t T, options Options) *Cluster {
 	t.Helper()
-	c := &Cluster{t: t, plane: &plane{owner: t, options: options}}
+	c := &Cluster{t: t, controlPlane: &controlPlane{owner: t, options: options}}
 	var err error
 	c.programs, err = tools.ControlPlane()
 	c.must(err)
@@ -156,13 +156,13 @@ func (c *Cluster) For(t T) *Cluster {
 			}
 		}
 	})
-	return &Cluster{plane: c.plane, API: c.API, t: t}
+	return &Cluster{controlPlane: c.controlPlane, API: c.API, t: t}
 }
 
 // In returns a view of the cluster from another namespace, or from all of them
 // if it is empty.
 func (c *Cluster) In(namespace string) *Cluster {
-	return &Cluster{plane: c.plane, API: c.API.In(namespace), t: c.t}
+	return &Cluster{controlPlane: c.controlPlane, API: c.API.In(namespace), t: c.t}
 }
 
 // NewNamespace creates a namespace and returns the view from it.

@@ -35,7 +35,7 @@ func (c *Cluster) Apply(manifests string) string {
 }
 
 // TryKubectl runs kubectl. If that fails, the error is an *api.Refusal that
-// holds its complaint.
+// holds its stderr.
 func (c *Cluster) TryKubectl(stdin string, args ...string) (stdout, stderr string, err error) {
 	// Manifests that name several namespaces need kubectl to be given none.
 	if namespace := c.Namespace(); namespace != "" && namespace != "default" {
@@ -54,15 +54,15 @@ func (c *Cluster) TryGraft(args ...string) (stdout, stderr string, err error) {
 func (c *Cluster) runCommand(program, stdin string, args []string) (stdout, stderr string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
-	var out, complaint bytes.Buffer
+	var out, errOut bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env = Path(c.t), c.Environ()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &complaint
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &errOut
 	err = cmd.Run()
 	if cmd.ProcessState != nil && cmd.ProcessState.ExitCode() > 0 {
-		err = &api.Refusal{Code: cmd.ProcessState.ExitCode(), Message: strings.TrimSpace(complaint.String())}
+		err = &api.Refusal{Code: cmd.ProcessState.ExitCode(), Message: strings.TrimSpace(errOut.String())}
 	}
-	return out.String(), complaint.String(), err
+	return out.String(), errOut.String(), err
 }
 
 // KubectlDir returns the folder that holds the cluster's kubectl.
@@ -129,7 +129,7 @@ webhooks:
 
 // AwaitWebhookConfigurations waits until the API server acts on the webhook
 // configurations as they are now stored. It takes them in order, so this adds
-// one more of each kind and waits for that to bite.
+// one more of each kind and waits for that to take effect.
 func (c *Cluster) AwaitWebhookConfigurations() {
 	c.t.Helper()
 	for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"} {

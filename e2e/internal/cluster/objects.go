@@ -95,7 +95,7 @@ func (c *Cluster) expect(ref, want, count string, enough func(found int) bool) (
 	return objects
 }
 
-// Match says where an object departs from a YAML pattern, or returns nil.
+// Match says where an object differs from a YAML pattern, or returns nil.
 func Match(obj api.Object, want string) error {
 	var parsed any
 	text, err := api.Encode(want)

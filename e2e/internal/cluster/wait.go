@@ -8,8 +8,8 @@ import (
 	"github.com/graft/graft/e2e/internal/pattern"
 )
 
-// patience is generous because tests share a small machine.
-const patience = 90 * time.Second
+// waitTimeout is generous because tests share a small machine.
+const waitTimeout = 90 * time.Second
 
 // Poll calls check until it returns nil, and returns its last error if that
 // takes longer than limit.
@@ -37,7 +37,7 @@ func Hold(period time.Duration, check func() error) error {
 // Eventually waits until check returns nil.
 func (c *Cluster) Eventually(check func() error) {
 	c.t.Helper()
-	c.Within(patience, check)
+	c.Within(waitTimeout, check)
 }
 
 // Within is Eventually with a limit of the test's own.

@@ -55,9 +55,9 @@ func New(client *api.Client) *Kubelet {
 // SetNode serves a node from now on. It does not write the Node object.
 func (k *Kubelet) SetNode(name string, node Node) {
 	k.started.Do(func() {
-		k.running.Go(k.follow)
+		k.running.Go(k.listAndWatch)
 		for range workers {
-			k.running.Go(k.work)
+			k.running.Go(k.runWorker)
 		}
 	})
 	k.update(func() {
@@ -100,8 +100,8 @@ func (k *Kubelet) update(change func()) {
 	k.changed.Broadcast()
 }
 
-// follow lists and watches pods, starting over whenever the watch breaks.
-func (k *Kubelet) follow() {
+// listAndWatch lists and watches pods, starting over whenever the watch breaks.
+func (k *Kubelet) listAndWatch() {
 	for ; k.ctx.Err() == nil; time.Sleep(retryDelay) {
 		list, err := k.client.Get(boundPods)
 		if err != nil {
@@ -126,13 +126,13 @@ func (k *Kubelet) observe(event api.Event) {
 	})
 }
 
-func (k *Kubelet) work() {
+func (k *Kubelet) runWorker() {
 	for {
 		pod, node := k.next()
 		if pod == nil {
 			return
 		}
-		// After a conflict or a 404, the watch brings the news.
+		// After a conflict or a 404, the watch delivers the change.
 		err := k.sync(pod, node)
 		if code := api.Code(err); err != nil && code != http.StatusConflict && code != http.StatusNotFound {
 			k.enqueueAfter(pod.UID(), retryDelay)

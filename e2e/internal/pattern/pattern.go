@@ -12,41 +12,41 @@ import (
 	"strings"
 )
 
-// ErrInvalid marks a mistake in a pattern, as opposed to a value that departs from it.
+// ErrInvalid marks a mistake in a pattern, as opposed to a value that does not match it.
 var ErrInvalid = errors.New("invalid pattern")
 
-// Match returns nil if got fits want, and otherwise says where it departs.
+// Match returns nil if got matches want, and otherwise says where they differ.
 // Both hold only what encoding/json decodes into an interface.
 func Match(want, got any) error {
 	// Checked first, or $not would turn a mistyped pattern into a match.
 	if err := Validate(want); err != nil {
 		return err
 	}
-	if d := depart(want, got); d != nil {
-		return fmt.Errorf(".%s: want %s, got %s", strings.TrimPrefix(d.at, "."), brief(d.want, 300), brief(d.got, 600))
+	if m := findMismatch(want, got); m != nil {
+		return fmt.Errorf(".%s: want %s, got %s", strings.TrimPrefix(m.at, "."), truncate(m.want, 300), truncate(m.got, 600))
 	}
 	return nil
 }
 
-type departure struct {
+type mismatch struct {
 	at        string
 	want, got any
 }
 
-func (d *departure) under(step string) *departure {
-	d.at = step + d.at
-	return d
+func (m *mismatch) under(step string) *mismatch {
+	m.at = step + m.at
+	return m
 }
 
-func fits(want, got any) bool { return depart(want, got) == nil }
+func matches(want, got any) bool { return findMismatch(want, got) == nil }
 
-func depart(want, got any) *departure {
-	here := &departure{want: want, got: got}
+func findMismatch(want, got any) *mismatch {
+	here := &mismatch{want: want, got: got}
 	switch want := want.(type) {
 	case map[string]any:
 		if isOperators(want) {
 			for operator, arg := range want {
-				if !holds(operator, arg, got) {
+				if !operatorMatches(operator, arg, got) {
 					return here
 				}
 			}
@@ -57,8 +57,8 @@ func depart(want, got any) *departure {
 			return here
 		}
 		for _, key := range slices.Sorted(maps.Keys(want)) {
-			if d := depart(want[key], members[key]); d != nil {
-				return d.under("." + key)
+			if m := findMismatch(want[key], members[key]); m != nil {
+				return m.under("." + key)
 			}
 		}
 	case []any:
@@ -67,8 +67,8 @@ func depart(want, got any) *departure {
 			return here
 		}
 		for i := range want {
-			if d := depart(want[i], items[i]); d != nil {
-				return d.under(fmt.Sprintf("[%d]", i))
+			if m := findMismatch(want[i], items[i]); m != nil {
+				return m.under(fmt.Sprintf("[%d]", i))
 			}
 		}
 	default:
@@ -88,7 +88,7 @@ func isOperators(pattern map[string]any) bool {
 	return len(pattern) > 0
 }
 
-func holds(operator string, arg, got any) bool {
+func operatorMatches(operator string, arg, got any) bool {
 	text, isText := got.(string)
 	switch operator {
 	case "$has":
@@ -96,15 +96,15 @@ func holds(operator string, arg, got any) bool {
 	case "$lacks":
 		return !slices.ContainsFunc(arg.([]any), func(want any) bool { return contains(got, want) })
 	case "$either":
-		return slices.ContainsFunc(arg.([]any), func(want any) bool { return fits(want, got) })
+		return slices.ContainsFunc(arg.([]any), func(want any) bool { return matches(want, got) })
 	case "$regex":
 		found, _ := Search(arg.(string), text) // Validate has checked the expression
 		return isText && found
 	case "$json":
 		var parsed any
-		return isText && json.Unmarshal([]byte(text), &parsed) == nil && fits(arg, parsed)
+		return isText && json.Unmarshal([]byte(text), &parsed) == nil && matches(arg, parsed)
 	case "$not":
-		return !fits(arg, got)
+		return !matches(arg, got)
 	default: // $exactly
 		return reflect.DeepEqual(arg, got)
 	}
@@ -117,7 +117,7 @@ func contains(collection, want any) bool {
 	for key := range members {
 		items = append(items, key)
 	}
-	return slices.ContainsFunc(items, func(item any) bool { return fits(want, item) })
+	return slices.ContainsFunc(items, func(item any) bool { return matches(want, item) })
 }
 
 // Validate returns the mistakes in a pattern, as errors that wrap ErrInvalid.
@@ -163,7 +163,7 @@ func validateOperator(operator string, arg any) error {
 	return fmt.Errorf("%w: unknown operator %s", ErrInvalid, operator)
 }
 
-func brief(value any, limit int) string {
+func truncate(value any, limit int) string {
 	text, _ := json.Marshal(value) // it was decoded from JSON
 	return string(text[:min(len(text), limit)])
 }

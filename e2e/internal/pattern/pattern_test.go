@@ -17,8 +17,8 @@ func parse(t *testing.T, text string) (value any) {
 
 func TestMatch(t *testing.T) {
 	for _, test := range []struct {
-		pattern       string
-		fits, departs []string
+		pattern               string
+		matching, mismatching []string
 	}{
 		{`1`, []string{`1`, `1.0`}, []string{`2`, `"1"`, `null`, `[1]`, `{a: 1}`}},
 		{`null`, []string{`null`}, []string{`""`, `0`, `false`, `[]`, `{}`}},
@@ -41,14 +41,14 @@ func TestMatch(t *testing.T) {
 		{`{$exactly: {a: {$b: 1}}}`, []string{`{a: {$b: 1}}`}, []string{`{a: {$b: 1}, c: 2}`, `null`}},
 		{`{$patch: replace, a: 1}`, []string{`{$patch: replace, a: 1}`}, []string{`{a: 1}`}},
 	} {
-		for _, value := range test.fits {
+		for _, value := range test.matching {
 			if err := Match(parse(t, test.pattern), parse(t, value)); err != nil {
 				t.Errorf("%s against %s: %v", value, test.pattern, err)
 			}
 		}
-		for _, value := range test.departs {
+		for _, value := range test.mismatching {
 			if err := Match(parse(t, test.pattern), parse(t, value)); err == nil || errors.Is(err, ErrInvalid) {
-				t.Errorf("%s against %s: got %v, want a departure", value, test.pattern, err)
+				t.Errorf("%s against %s: got %v, want a mismatch", value, test.pattern, err)
 			}
 		}
 	}
