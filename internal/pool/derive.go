@@ -2,10 +2,10 @@ package pool
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/pool/api"
@@ -21,7 +21,7 @@ func (f *Feature) Derive(_ context.Context, obj *jsondoc.Value) ([]jsondoc.Raw, 
 	}
 	app := api.DecodeApp(kube.GVKOf(obj).Kind, obj)
 	if app.Err != nil {
-		return nil, admission.Denyf("%v", app.Err)
+		return nil, app.Err
 	}
 	live, _ := assign(f.workloads[app.WorkloadKind].candidates(app))
 	overrider := f.Overrider(app.Ref())
@@ -34,7 +34,7 @@ func (f *Feature) Derive(_ context.Context, obj *jsondoc.Value) ([]jsondoc.Raw, 
 		wanted, bad := f.plan(app, pool, overrider, w)
 		switch {
 		case bad != nil:
-			return nil, admission.Denyf("pool %s: %v", pool.Name, bad)
+			return nil, fmt.Errorf("pool %s: %w", pool.Name, bad)
 		case w == nil:
 			workloads = append(workloads, wanted)
 		case wanted == nil:

@@ -38,6 +38,7 @@ type App struct {
 	Pools        PoolChoice
 	Tweaks       []Tweak
 	Topology     []TopologyPool
+	HistoryLimit int64 // validated, but without effect
 
 	// Revision names the template together with its tweaks, and fits a label.
 	Revision       string
@@ -103,6 +104,7 @@ func (app *App) SelectorPath() *field.Path {
 func DecodeApp(kind string, object *jsondoc.Value) *App {
 	app := &App{Meta: MetaOf(object), Kind: kind, Status: object.Get("status").Clone().Raw()}
 	spec := object.Get("spec")
+	app.HistoryLimit = spec.Get("revisionHistoryLimit").Int()
 	switch {
 	case kind == KindAppDaemon:
 		app.Form = FormDaemon
