@@ -28,7 +28,7 @@ func TestRenderAgreesWithTheServer(t *testing.T) {
 	for _, folder := range manifestFolders(t, cluster.Path(t, "examples"), cluster.Path(t, "e2e", "testdata", "render")) {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			c := c.For(t).NewNamespace()
-			rendered := renderFolder(t, folder, c.Namespace(), "--pods")
+			rendered := renderFolder(t, c, folder)
 			// A context's namespace, unlike -n, lets the files name others.
 			kubeconfig := contextIn(t, c, c.Kubeconfig, c.Namespace())
 			c.In("").Kubectl("--kubeconfig", kubeconfig, "apply", "-f", folder)
@@ -70,9 +70,20 @@ func runGraft(t *testing.T, env []string, args ...string) (stdout, stderr string
 	return out.String(), messages.String(), err
 }
 
-func renderFolder(t *testing.T, folder, namespace string, flags ...string) []api.Object {
+// renderFolder gives a namespace to the objects that name none. -n would refuse the others.
+func renderFolder(t *testing.T, c *cluster.Cluster, folder string) []api.Object {
 	t.Helper()
-	stdout, stderr, err := runGraft(t, nil, append([]string{"render", "-f", folder, "-n", namespace}, flags...)...)
+	files, _ := filepath.Glob(filepath.Join(folder, "*.yaml"))
+	var input []byte
+	for _, file := range files {
+		for _, obj := range cluster.ReadObjects(t, file) {
+			if obj.Namespace() == "" && !slices.Contains([]string{"Namespace", "Node"}, obj.Str("kind")) {
+				obj.Map("metadata")["namespace"] = c.Namespace()
+			}
+			input = append(input, obj.String()...)
+		}
+	}
+	stdout, stderr, err := runGraft(t, nil, "render", "-f", c.WriteFile("render.json", input), "--pods")
 	if err != nil {
 		t.Fatalf("graft render: %v\n%s", err, stderr)
 	}

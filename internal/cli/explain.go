@@ -41,7 +41,7 @@ func parseExplainOptions(args []string, p *Program) (*explainOptions, error) {
 	flags.StringVar(&o.kubeconfig.Path, "kubeconfig", "", "kubeconfig `FILE` (default $KUBECONFIG, else ~/.kube/config)")
 	flags.StringVar(&o.kubeconfig.Context, "context", "", "`NAME` of the kubeconfig's context")
 	flags.BoolVar(&o.local, "local", false, "use the files alone, with no cluster")
-	words, err := parseFlags(flags, splitShortFlags(flags, args), aboutExplain, p.Out)
+	words, err := parseFlags(flags, args, aboutExplain, p.Out)
 	if err != nil {
 		return nil, err
 	}
@@ -119,6 +119,8 @@ func explain(ctx context.Context, args []string, p *Program) error {
 func (o *explainOptions) connect(ctx context.Context, p *Program) (cluster *preview.Cluster, live bool, err error) {
 	options := o.cluster(p)
 	options.KeepSavedPods = true
+	// With KIND/NAME, -n says where that object is.
+	options.EnforceNamespace = o.namespace != "" && len(o.references) == 0
 	config, err := o.credentials()
 	if err != nil {
 		return nil, false, err

@@ -88,7 +88,7 @@ func TestExplainMistakes(t *testing.T) {
 		{"pod/web-0", 1, "no kubeconfig"},
 		{"-f - --context prod", 1, "--local explains the files"},
 		{"-f - pod/web-0", 1, "pod/web-0 in default is not among the inputs"},
-		{"-f - service/web", 1, `cannot explain kind "service"`},
+		{"-f - service/web", 1, `there is no kind "service"`},
 	} {
 		expectFailure(t, runWith(t, webPod, strings.Fields("explain "+tc.args)...), tc.status, tc.want)
 	}

@@ -24,8 +24,8 @@ type inputOptions struct {
 }
 
 func (o *inputOptions) declare(flags *flag.FlagSet, formats ...string) {
-	flags.Func("f", "read objects from `PATH`: a file, a directory, or - for standard input; may be repeated", func(path string) error {
-		o.files.Paths = append(o.files.Paths, path)
+	flags.Func("f", "read objects from `PATH`: a file, a directory, a pattern, or - for standard input; may be repeated", func(paths string) error {
+		o.files.Paths = append(o.files.Paths, strings.Split(paths, ",")...)
 		return nil
 	})
 	flags.BoolVar(&o.files.Recursive, "R", false, "read directories recursively")
@@ -35,18 +35,6 @@ func (o *inputOptions) declare(flags *flag.FlagSet, formats ...string) {
 	for short, long := range map[string]string{"f": "filename", "R": "recursive", "n": "namespace", "o": "output"} {
 		flags.Var(flags.Lookup(short).Value, long, "")
 	}
-}
-
-// splitShortFlags turns kubectl's -ojson into -o=json.
-func splitShortFlags(flags *flag.FlagSet, args []string) []string {
-	split := make([]string, len(args))
-	for i, arg := range args {
-		name, _, _ := strings.Cut(strings.TrimPrefix(arg, "-"), "=")
-		if split[i] = arg; len(name) > 1 && arg[0] == '-' && strings.ContainsAny(name[:1], "fno") && flags.Lookup(name) == nil {
-			split[i] = arg[:2] + "=" + arg[2:]
-		}
-	}
-	return split
 }
 
 func (o *inputOptions) read(p *Program) ([]manifest.Object, error) {
@@ -59,10 +47,11 @@ func (o *inputOptions) read(p *Program) ([]manifest.Object, error) {
 
 func (o *inputOptions) cluster(p *Program) preview.Options {
 	return preview.Options{
-		Deploy:          p.CRDs,
-		Namespace:       cmp.Or(o.namespace, metav1.NamespaceDefault),
-		SystemNamespace: o.systemNamespace,
-		Log:             slog.New(slog.NewTextHandler(p.Err, &slog.HandlerOptions{Level: slog.LevelError})),
+		Deploy:           p.CRDs,
+		Namespace:        cmp.Or(o.namespace, metav1.NamespaceDefault),
+		EnforceNamespace: o.namespace != "",
+		SystemNamespace:  o.systemNamespace,
+		Log:              slog.New(slog.NewTextHandler(p.Err, &slog.HandlerOptions{Level: slog.LevelError})),
 	}
 }
 

@@ -39,7 +39,7 @@ func parseRenderOptions(args []string, p *Program) (*renderOptions, error) {
 	o.declare(flags, "yaml", "json", "patch", "diff")
 	flags.BoolVar(&o.pods, "pods", false, "also print the pod that each workload's template would make")
 	flags.BoolVar(&o.warningsAsErrors, "warnings-as-errors", false, "exit with status 1 after a warning")
-	rest, err := parseFlags(flags, splitShortFlags(flags, args), aboutRender, p.Out)
+	rest, err := parseFlags(flags, args, aboutRender, p.Out)
 	switch {
 	case err != nil:
 		return nil, err
@@ -64,6 +64,9 @@ func render(ctx context.Context, args []string, p *Program) error {
 	}
 	warned := false
 	for _, r := range results {
+		if r.Updates != "" {
+			fmt.Fprintf(p.Err, "Note: %s: %s: taken as an update of %s\n", r.Origin, r.Name(), r.Updates)
+		}
 		for _, warning := range r.Warnings {
 			warned = true
 			fmt.Fprintf(p.Err, "Warning: %s: %s: %s\n", r.Origin, r.Name(), warning)

@@ -214,6 +214,18 @@ func TestRenderRefusesWhatTheClusterWould(t *testing.T) {
 		{webPod, "shop", "Shop", `metadata.namespace: "Shop" is invalid`},
 		{webPod, "app: web", "app: a b", `metadata.labels: Invalid value: "a b"`},
 		{webDeployment, "apps/v1", "apps/v1beta2", "use apps/v1"},
+		{webDeployment, "apps/v1", "v1", "there is no kind Deployment in v1; use apps/v1"},
+		{webDeployment, "apps/v1", "apps.k8s.io/v1", "use apps/v1"},
+		{webDeployment, "metadata: {labels", "metadata: {label", `spec.template.metadata.label: unknown field; did you mean "labels"?`},
+		{webDeployment, "env:", "Env:", `containers[0].Env: unknown field; did you mean "env"?`},
+		{webPod, "kind: Pod", "kind: pod", "use v1 and Pod"},
+		{webPod, "kind: Pod", "kind: Widget", "there is no kind Widget in v1"},
+		{webPod, "labels:", "lables:", `metadata.lables: unknown field; did you mean "labels"?`},
+		{webPod, "spec:", "labels: {}\nspec:", "labels: unknown field"},
+		{foreign, "name: spot", "name: spot, anotations: {}", `did you mean "annotations"?`},
+		{webPod, `"app:1"`, `"app:1", resources: {limits: {cpu: "1e-999999999"}}`, "spec.containers[0].resources.limits.cpu"},
+		{webDeployment, `"app:1"`, `"app:1", resources: {limits: {cpu: "1e999999999"}}`, "containers[0].resources.limits.cpu"},
+		{"{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{max: {cpu: X}}]}}", "X", "'1e-999999999'", "spec.limits[0].max.cpu"},
 	} {
 		got := runWith(t, documents(foreign, strings.Replace(tc.in, tc.old, tc.new, 1)), "render", "-f", "-")
 		expectFailure(t, got, 1, "standard input: document 2", tc.want)
@@ -227,6 +239,28 @@ func TestRenderWarnsOfDoubtfulFields(t *testing.T) {
 	expectEqual(t, "messages", got.stderr, "Warning: standard input: document 1 (from line 1): jaeger/main: spec.agnet: unknown field; did you mean \"agent\"?\n")
 	expectEqual(t, "status", got.status, 0)
 	expectEqual(t, "strict status", runWith(t, misspelt, "render", "-f", "-", "--warnings-as-errors").status, 1)
+}
+
+func TestAnUpdateAmongTheInputsIsNoWarning(t *testing.T) {
+	got := runWith(t, documents(proxySet, strings.Replace(proxySet, "proxy:1", "proxy:2", 1), webPod), "render", "-f-", "--warnings-as-errors")
+	if got.status != 0 || !strings.HasPrefix(got.stderr, "Note: ") || !strings.Contains(got.stderr, "taken as an update of standard input: document 1") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestRenderTakesKubectlsFlags(t *testing.T) {
+	want := runWith(t, "", "render", "-f", "../../examples/rollout/1-sidecarset.yaml", "-f", "../../examples/rollout/2-web.yaml")
+	for _, flags := range []string{
+		"-f ../../examples/rollout/1-sidecarset.yaml,../../examples/rollout/2-web.yaml",
+		"-f ../../examples/rollout/[12]-*.yaml",
+		"-Rf ../../examples/rollout/[12]-*.yaml",
+		"-Rf../../examples/rollout/[12]-*.yaml -oyaml",
+	} {
+		if got := runWith(t, "", strings.Fields("render "+flags)...); got != want || got.status != 0 {
+			t.Errorf("%s: got %+v", flags, got)
+		}
+	}
+	expectFailure(t, runWith(t, webPod, "render", "-f-", "-n", "office"), 1, `"shop" does not match -n office`)
 }
 
 func TestRenderPatchesLeadFromTheInputToTheOutput(t *testing.T) {

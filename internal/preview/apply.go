@@ -3,6 +3,7 @@ package preview
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -23,9 +24,9 @@ func (c *Cluster) Apply(ctx context.Context, objects []manifest.Object) ([]*Resu
 	for _, object := range objects {
 		r := c.newResult(object.Source.String(), object.JSON)
 		c.noteOwners(r)
-		r.check()
-		if r.kind == nil {
-			r.Err = c.kinds.checkSpelling(r.Kind.GroupKind())
+		c.check(r)
+		if r.Err == nil && c.options.EnforceNamespace && r.Key.Namespace != "" && r.Key.Namespace != c.options.Namespace {
+			r.Err = fmt.Errorf("metadata.namespace: %q does not match -n %s; leave -n out", r.Key.Namespace, c.options.Namespace)
 		}
 		inputs = append(inputs, r)
 		stages[r.stage()] = append(stages[r.stage()], r)
@@ -124,7 +125,7 @@ func (c *Cluster) apply(ctx context.Context, r *Result) error {
 	}
 	if previous != nil && previous.Origin != "" {
 		r.Made, r.Warnings = previous.Made, slices.Concat(previous.Warnings, r.Warnings)
-		r.Warnings = append(r.Warnings, "taken as an update of "+previous.Origin)
+		r.Updates = previous.Origin
 	}
 	c.keep(r)
 	return nil

@@ -31,7 +31,10 @@ type Options struct {
 	// Deploy holds Graft's CRDs, in a folder named deploy.
 	Deploy fs.FS
 	// Namespace is for objects that name none.
-	Namespace       string
+	Namespace string
+	// EnforceNamespace refuses an object that names another namespace, as kubectl does after -n.
+	EnforceNamespace bool
+	// SystemNamespace holds Graft's revisions and settings.
 	SystemNamespace string
 	// KeepSavedPods treats a pod that has a UID as running, so that it is not admitted again.
 	KeepSavedPods bool

@@ -3,12 +3,13 @@ package preview
 import (
 	"fmt"
 	"io/fs"
+	"reflect"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -35,9 +36,11 @@ type kind struct {
 	clusterScoped bool
 	stage         stage
 
-	definition *crd.Definition  // of Graft's own kinds
-	merging    strategic.Schema // of built-in kinds whose lists merge by key
-	shape      *jsondoc.Shape   // of the built-in kinds that Graft admits
+	// definition is set for Graft's own kinds, and the other fields for built-in kinds.
+	definition *crd.Definition
+	goType     reflect.Type
+	merging    strategic.Schema
+	shape      *jsondoc.Shape
 }
 
 var (
@@ -46,35 +49,29 @@ var (
 	cronJobs    = kube.Resource{Group: "batch", Version: "v1", Plural: "cronjobs", Kind: "CronJob"}
 )
 
-// templated is enough of a ReplicaSet, Job or CronJob to merge one, and keeps their types out of the binary.
-type templated struct {
-	Metadata metav1.ObjectMeta `json:"metadata"`
-	Spec     struct {
-		Template    corev1.PodTemplateSpec `json:"template"`
-		JobTemplate *templated             `json:"jobTemplate"`
-	} `json:"spec"`
-}
-
 func builtInKinds() []*kind {
-	at := func(r kube.Resource) []kube.Resource { return []kube.Resource{r} }
 	return []*kind{
-		admittedKind[corev1.Pod](kube.Pods, "po", pods),
-		admittedKind[appsv1.Deployment](kube.Deployments, "deploy", workloads),
-		admittedKind[appsv1.StatefulSet](kube.StatefulSets, "sts", workloads),
-		admittedKind[appsv1.DaemonSet](kube.DaemonSets, "ds", workloads),
-		{resources: at(replicaSets), shortNames: []string{"rs"}, merging: strategic.SchemaOf[templated]()},
-		{resources: at(cronJobs), shortNames: []string{"cj"}, merging: strategic.SchemaOf[templated]()},
-		{resources: at(kube.Jobs), merging: strategic.SchemaOf[templated]()},
-		{resources: at(kube.Namespaces), shortNames: []string{"ns"}, clusterScoped: true},
-		{resources: at(kube.Nodes), shortNames: []string{"no"}, clusterScoped: true},
-		{resources: at(kube.ConfigMaps), shortNames: []string{"cm"}},
-		{resources: at(limitRanges), shortNames: []string{"limits"}},
-		{resources: at(kube.ControllerRevisions)},
+		builtIn[corev1.Pod](kube.Pods, pods, "po"),
+		builtIn[appsv1.Deployment](kube.Deployments, workloads, "deploy"),
+		builtIn[appsv1.StatefulSet](kube.StatefulSets, workloads, "sts"),
+		builtIn[appsv1.DaemonSet](kube.DaemonSets, workloads, "ds"),
+		builtIn[appsv1.ReplicaSet](replicaSets, readOnly, "rs"),
+		builtIn[batchv1.CronJob](cronJobs, readOnly, "cj"),
+		builtIn[batchv1.Job](kube.Jobs, readOnly),
+		builtIn[corev1.Namespace](kube.Namespaces, readOnly, "ns"),
+		builtIn[corev1.Node](kube.Nodes, readOnly, "no"),
+		builtIn[corev1.ConfigMap](kube.ConfigMaps, readOnly, "cm"),
+		builtIn[corev1.LimitRange](limitRanges, readOnly, "limits"),
+		builtIn[appsv1.ControllerRevision](kube.ControllerRevisions, readOnly),
 	}
 }
 
-func admittedKind[T any](resource kube.Resource, shortName string, at stage) *kind {
-	return &kind{resources: []kube.Resource{resource}, shortNames: []string{shortName}, stage: at, merging: strategic.SchemaOf[T](), shape: jsondoc.ShapeOf[T]()}
+func builtIn[T any](resource kube.Resource, at stage, shortNames ...string) *kind {
+	return &kind{
+		resources: []kube.Resource{resource}, shortNames: shortNames, stage: at,
+		clusterScoped: resource == kube.Namespaces || resource == kube.Nodes,
+		goType:        reflect.TypeFor[T](), merging: strategic.SchemaOf[T](), shape: jsondoc.ShapeOf[T](),
+	}
 }
 
 func customKind(d *crd.Definition) *kind {
@@ -124,15 +121,5 @@ func (c kindTable) named(word string) (*kind, error) {
 		known = append(known, singular)
 	}
 	slices.Sort(known)
-	return nil, fmt.Errorf("cannot explain kind %q; choose one of %s", word, strings.Join(known, ", "))
-}
-
-// misspelt catches an object that would pass through only because its type is mistyped.
-func (c kindTable) checkSpelling(gk schema.GroupKind) error {
-	for _, k := range c {
-		if k.definition != nil && k.definition.Resembles(gk.Group, gk.Kind) {
-			return fmt.Errorf("there is no kind %s in %s; did you mean %s in %s?", gk.Kind, gk.Group, k.name(), k.definition.Group)
-		}
-	}
-	return nil
+	return nil, fmt.Errorf("there is no kind %q that Graft acts on; choose one of %s", word, strings.Join(known, ", "))
 }

@@ -29,6 +29,9 @@ type Result struct {
 	// Removed is set on a live object that a controller would delete.
 	Removed bool
 
+	// Updates is the Origin of an earlier version of the object among the inputs.
+	Updates string
+
 	Warnings []string
 	// Err is why the object would be refused, or why its controller would fail.
 	Err error

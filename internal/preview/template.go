@@ -37,7 +37,8 @@ func (c *Cluster) PodOf(ctx context.Context, workload *Result) (*Result, error) 
 	identify(pod, workload, owner)
 
 	r := c.newResult("made for "+workload.String(), pod.Raw())
-	if r.check(); r.Err == nil {
+	c.check(r)
+	if r.Err == nil {
 		if err := c.ensureNamespace(ctx, r.Key.Namespace); err != nil {
 			return nil, err
 		}

@@ -3,33 +3,49 @@ package preview
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
+	"github.com/graft/graft/internal/preview/crd"
 )
 
-// check refuses an object whose version, types or metadata the API server would.
-func (r *Result) check() {
-	if !r.kind.admitted() {
+// check refuses an object whose kind, version, fields or metadata the API server would refuse.
+func (c *Cluster) check(r *Result) {
+	if r.Err = c.kinds.checkKind(r.Kind); r.Err != nil {
 		return
 	}
 	var errs []string
-	if r.kind.definition != nil {
-		findings := r.kind.definition.Check(r.Kind.Version, r.Object.Value())
-		errs, r.Warnings = findings.Errors, findings.Warnings
-	} else if served := r.kind.resources[0]; r.Kind.Version != served.Version {
-		errs = append(errs, fmt.Sprintf("apiVersion: %s has no version %q; use %s", served.Kind, r.Kind.Version, served.APIVersion()))
-	} else if _, err := jsondoc.ParseAs(r.Object, r.kind.shape); err != nil {
-		errs = append(errs, err.Error())
+	switch obj := r.Object.Value(); {
+	case r.kind == nil:
+		errs = crd.CheckMetadata(obj)
+	case r.kind.definition != nil:
+		findings := r.kind.definition.Check(r.Kind.Version, obj)
+		errs, r.Warnings = append(findings.Errors, r.metadataErrors()...), findings.Warnings
+	default:
+		errs = append(r.builtInErrors(), r.metadataErrors()...)
 	}
-	if errs = append(errs, r.metadataErrors()...); len(errs) > 0 {
+	if len(errs) > 0 {
 		r.Err = errors.New(strings.Join(errs, "; "))
 	}
+}
+
+func (r *Result) builtInErrors() []string {
+	obj, err := jsondoc.ParseAs(r.Object, r.kind.shape)
+	if err == nil {
+		err = podspec.CheckQuantities(obj, r.kind.goType)
+	}
+	if err != nil {
+		return []string{err.Error()}
+	}
+	return crd.MisspeltFields(r.Object.Value(), r.kind.goType)
 }
 
 func (r *Result) metadataErrors() []string {
@@ -49,4 +65,49 @@ func (r *Result) metadataErrors() []string {
 	}
 	slices.Sort(errs)
 	return errs
+}
+
+// builtInVersions lists kinds by apiVersion. It is complete for the groups with
+// no dot in their name, which no CRD can extend.
+var builtInVersions = map[string][]string{
+	"v1": {
+		"Binding", "ComponentStatus", "ConfigMap", "Endpoints", "Event", "LimitRange", "Namespace", "Node", "PersistentVolume",
+		"PersistentVolumeClaim", "Pod", "PodTemplate", "ReplicationController", "ResourceQuota", "Secret", "Service", "ServiceAccount",
+	},
+	"apps/v1":                      {"ControllerRevision", "DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"},
+	"autoscaling/v1":               {"HorizontalPodAutoscaler"},
+	"autoscaling/v2":               {"HorizontalPodAutoscaler"},
+	"batch/v1":                     {"CronJob", "Job"},
+	"policy/v1":                    {"PodDisruptionBudget"},
+	"networking.k8s.io/v1":         {"Ingress", "IngressClass", "NetworkPolicy"},
+	"rbac.authorization.k8s.io/v1": {"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"},
+}
+
+// checkKind refuses a misspelt kind or group. Such an object would otherwise
+// pass through as one of a kind that Graft does not know, and get no sidecar.
+func (c kindTable) checkKind(gvk schema.GroupVersionKind) error {
+	apiVersion := gvk.GroupVersion().String()
+	if k := c.of(gvk.GroupKind()); k != nil && k.definition != nil || slices.Contains(builtInVersions[apiVersion], gvk.Kind) {
+		return nil
+	}
+	unknown := fmt.Sprintf("there is no kind %s in %s", gvk.Kind, apiVersion)
+	for _, k := range c {
+		if k.definition != nil && crd.Resembles(gvk.Group, k.definition.Group) && crd.Resembles(gvk.Kind, k.name()) {
+			return fmt.Errorf("%s; did you mean %s in %s?", unknown, k.name(), k.definition.Group)
+		}
+	}
+	closed := !strings.Contains(gvk.Group, ".")
+	for _, version := range slices.Sorted(maps.Keys(builtInVersions)) {
+		group, _, _ := strings.Cut(version, "/")
+		for _, kind := range builtInVersions[version] {
+			sameGroup := crd.Resembles(strings.TrimSuffix(gvk.Group, ".k8s.io"), strings.TrimSuffix(group, ".k8s.io"))
+			if (closed || sameGroup) && crd.Resembles(gvk.Kind, kind) {
+				return fmt.Errorf("%s; use %s and %s", unknown, version, kind)
+			}
+		}
+	}
+	if closed {
+		return errors.New(unknown)
+	}
+	return nil
 }

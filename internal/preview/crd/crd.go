@@ -1,5 +1,6 @@
 // Package crd checks custom resources against their definitions, as the API
-// server does under kubectl's strict field validation.
+// server does under kubectl's strict field validation. It also finds misspelt
+// fields in built-in objects.
 package crd
 
 import (
@@ -76,11 +77,6 @@ func (d *Definition) Check(version string, obj *jsondoc.Value) Findings {
 	}
 	findings.addError(jsondoc.Path{"apiVersion"}, "%s has no version %q; use %s", d.Names.Kind, version, strings.Join(served, " or "))
 	return findings
-}
-
-// Resembles reports whether a group and kind equal the definition's, apart from typos.
-func (d *Definition) Resembles(group, kind string) bool {
-	return resembles(group, d.Group) && resembles(kind, d.Names.Kind)
 }
 
 func (f *Findings) addError(path jsondoc.Path, format string, args ...any) {

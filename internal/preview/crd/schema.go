@@ -107,7 +107,7 @@ func (s *schema) checkMember(key string, v *jsondoc.Value, path jsondoc.Path, f 
 		return
 	}
 	names := slices.Sorted(maps.Keys(s.Properties))
-	meant := slices.IndexFunc(names, func(name string) bool { return resembles(key, name) })
+	meant := slices.IndexFunc(names, func(name string) bool { return Resembles(key, name) })
 	switch {
 	case s.KeepsUnknown && meant >= 0:
 		f.Warnings = append(f.Warnings, fmt.Sprintf("%s: unknown field; did you mean %q?", path, names[meant]))

@@ -2,9 +2,9 @@ package crd
 
 import "strings"
 
-// resembles reports whether written differs from known only in letter case and
+// Resembles reports whether written differs from known only in letter case and
 // one typo, or two typos in a long name.
-func resembles(written, known string) bool {
+func Resembles(written, known string) bool {
 	typos := 1
 	if len(known) > 12 {
 		typos = 2

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 )
 
 // Pod fills in a new pod, in a namespace with the given LimitRanges.
@@ -55,8 +56,7 @@ func containers(doc *jsondoc.Doc, podSpec jsondoc.Path) []jsondoc.Path {
 func canonicalize(doc *jsondoc.Doc, container jsondoc.Path) {
 	for _, list := range []jsondoc.Path{container.Key("resources", "limits"), container.Key("resources", "requests")} {
 		for name, value := range doc.Get(list...).Members() {
-			var quantity resource.Quantity
-			if value.Decode(&quantity) == nil {
+			if quantity, err := podspec.QuantityOf(value); err == nil {
 				doc.Set(list.Key(name), format(quantity))
 			}
 		}
@@ -88,7 +88,7 @@ type Range struct {
 // RangeOf reads a LimitRange. Its own defaults come from its bounds, as on the server.
 func RangeOf(limitRange *jsondoc.Value) (Range, error) {
 	var spec corev1.LimitRangeSpec
-	err := limitRange.Get("spec").Decode(&spec)
+	err := podspec.Decode(limitRange.Get("spec"), &spec)
 	r := Range{limits: corev1.ResourceList{}, requests: corev1.ResourceList{}}
 	for _, item := range spec.Limits {
 		if item.Type != corev1.LimitTypeContainer {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -57,7 +58,7 @@ func (p *Printer) printFindings(e *preview.Explanation, indent string) {
 			p.print(indent, "       ", printable(detail), "\n")
 		}
 	}
-	for _, warning := range e.Warnings {
+	for _, warning := range warningsOf(e) {
 		p.print(indent, p.styled(yellow, "warning"), ": ", printable(warning), "\n")
 	}
 	switch {
@@ -66,6 +67,13 @@ func (p *Printer) printFindings(e *preview.Explanation, indent string) {
 	case len(e.Findings) == 0 && e.Pod == nil && !e.Generated && !e.Removed:
 		p.print(indent, "no rule bears on it\n")
 	}
+}
+
+func warningsOf(e *preview.Explanation) []string {
+	if e.Updates == "" {
+		return e.Warnings
+	}
+	return append(slices.Clone(e.Warnings), "taken as an update of "+e.Updates)
 }
 
 // printable replaces control characters, so that text from a cluster cannot add
@@ -109,7 +117,7 @@ func (p *Printer) ExplanationsJSON(explanations []*preview.Explanation, live boo
 func (p *Printer) asJSON(e *preview.Explanation, live bool) *explanationJSON {
 	out := &explanationJSON{
 		identity: identityOf(e.Result), Change: changeOf(e, live), Diff: p.changes(e),
-		Warnings: e.Warnings, Findings: append([]feature.Finding{}, e.Findings...),
+		Warnings: warningsOf(e), Findings: append([]feature.Finding{}, e.Findings...),
 	}
 	if e.Err != nil {
 		out.Denial = e.Err.Error()
