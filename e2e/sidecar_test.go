@@ -106,7 +106,7 @@ func TestSidecarAdmission(t *testing.T) {
 
 // sidecarCheckPodRules asks the API server about the rules that validation is tested with.
 func sidecarCheckPodRules(t *testing.T, c *cluster.Cluster) {
-	text, err := os.ReadFile(cluster.Path(t, "internal/sidecar/testdata/pod-rules.yaml"))
+	text, err := os.ReadFile(cluster.Path(t, "internal/podspec/testdata/pod-rules.yaml"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,6 @@
-// Package podspec holds what the API server does to the parts of a pod, for the
-// features that have to foresee it: its defaults, and the rules that it checks.
+// Package podspec is the only copy of what the API server does to a pod: its
+// defaults, its validation, the parsing of quantities and the Pod Security checks.
+// Features use it to know beforehand whether a pod with their sidecars is valid.
 package podspec
 
 import (

@@ -22,7 +22,7 @@ func TestEscapes(t *testing.T) {
 		"/a": true, "..": true, "a/../b": true, "a/..": true,
 		"": false, "a/b": false, "..a": false, "a../b": false,
 	} {
-		if got := Escapes(file); got != want {
+		if got := escapes(file); got != want {
 			t.Errorf("%q: got %v", file, got)
 		}
 	}

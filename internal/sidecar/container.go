@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 )
 
 var envPath = jsondoc.Path{"env"}
@@ -80,7 +81,7 @@ func (f *containerBuilder) dropUnbacked() {
 func (f *containerBuilder) transfer(t TransferEnv) {
 	source := t.SourceContainerName
 	if from := t.SourceContainerNameFrom; from != nil && from.FieldRef != nil {
-		section, key, _ := metadataField(from.FieldRef.FieldPath)
+		section, key, _ := podspec.MetadataField(from.FieldRef.FieldPath)
 		source = f.pod.Get("metadata", section, key).Str()
 	}
 	containers := f.pod.Get(containersPath...)
@@ -94,17 +95,6 @@ func (f *containerBuilder) transfer(t TransferEnv) {
 	for _, name := range names {
 		f.copyEnv(from, name)
 	}
-}
-
-// metadataField splits metadata.labels['KEY'] or metadata.annotations['KEY'].
-func metadataField(fieldPath string) (section, key string, ok bool) {
-	for _, section := range []string{"labels", "annotations"} {
-		if rest, found := strings.CutPrefix(fieldPath, "metadata."+section+"['"); found {
-			key, found = strings.CutSuffix(rest, "']")
-			return section, key, found
-		}
-	}
-	return "", "", false
 }
 
 // variables holds a container's env by name. Of several, the last is the one in effect.

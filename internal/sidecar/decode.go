@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 )
 
 var specPath = field.NewPath("spec")
@@ -89,7 +90,7 @@ func (s *unknownFieldFinder) walk(value *jsondoc.Value, t reflect.Type, path jso
 	case t.Kind() == reflect.Pointer:
 		s.walk(value, t.Elem(), path)
 	case t == reflect.TypeFor[resource.Quantity]():
-		if _, err := parseQuantity(value); err != nil {
+		if _, err := podspec.QuantityOf(value); err != nil {
 			s.faults = append(s.faults, field.Invalid(inSpec(path), quantityText(value), err.Error()))
 		}
 	case t.Kind() == reflect.Slice:
@@ -140,21 +141,6 @@ func (all fieldTypes) addFields(fields map[string]reflect.Type, t reflect.Type) 
 			all.addFields(fields, f.Type)
 		}
 	}
-}
-
-var errQuantity = errors.New("must be a quantity such as 500m, 2 or 64Mi")
-
-// parseQuantity refuses huge exponents first: expanding 1e999999999 takes minutes.
-func parseQuantity(value *jsondoc.Value) (resource.Quantity, error) {
-	text := strings.TrimSpace(quantityText(value))
-	if exponent := strings.IndexAny(text, "eE"); len(text) > 64 || exponent >= 0 && len(text)-exponent > len("e+99") {
-		return resource.Quantity{}, errQuantity
-	}
-	quantity, err := resource.ParseQuantity(text)
-	if err != nil {
-		return quantity, errQuantity
-	}
-	return quantity, nil
 }
 
 func quantityText(value *jsondoc.Value) string {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 	"github.com/graft/graft/internal/sidecar/sizing"
 )
 
@@ -106,7 +107,7 @@ func (s *sizer) amount(targets []*jsondoc.Value, f formula) (total resource.Quan
 			}
 			continue
 		}
-		quantity, err := parseQuantity(value)
+		quantity, err := podspec.QuantityOf(value)
 		if err != nil {
 			return total, false, fmt.Errorf("%s.%s of container %q %w", f.list, f.resource, target.Get("name").Str(), err)
 		}

@@ -40,13 +40,6 @@ func (c *check) required(path *field.Path, value string) {
 	}
 }
 
-// checkText checks a required value with one of apimachinery's validators.
-func (c *check) checkText(path *field.Path, value string, problems func(string) []string) {
-	if c.required(path, value); value != "" {
-		c.invalid(path, value, problems(value)...)
-	}
-}
-
 func (c *check) unique(path *field.Path, value string, seen map[string]bool) {
 	if seen[value] {
 		c.add(field.Duplicate(path, value))

@@ -1,14 +1,19 @@
 package sidecar
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/graft/graft/internal/podspec"
 	"github.com/graft/graft/internal/sidecar/sizing"
 )
 
@@ -21,9 +26,9 @@ func (c *check) checkTemplate(t *Template) {
 		for _, name := range container.namesInPod(at) {
 			c.unique(at.path().Child("name"), name, taken)
 		}
-		c.checkContainer(at.path(), &container.Container, at.init && !container.Native())
+		options := podspec.ContainerOptions{Init: at.init, Volumes: t.Volumes, HasUnknownField: c.hasUnknownBelow}
+		c.add(podspec.ValidateContainer(&container.Container, at.path(), options)...)
 		c.checkSidecar(at, container)
-		c.checkDevicesAreClaims(at.path(), container.VolumeDevices, t.Volumes)
 		c.checkHostPorts(at, container, hostPorts)
 		if at.init {
 			clear(hostPorts) // the API server holds only regular containers against one another
@@ -31,7 +36,27 @@ func (c *check) checkTemplate(t *Template) {
 			c.doubt(at.path().Child("restartPolicy"), "before Kubernetes 1.35 every pod is refused for it; a native sidecar belongs in initContainers")
 		}
 	}
-	c.checkVolumes(t)
+	c.add(podspec.ValidateVolumes(t.Volumes, specPath.Child("volumes"))...)
+}
+
+func (c *check) hasUnknownBelow(path *field.Path) bool {
+	return slices.ContainsFunc(c.unknown, func(f unknownField) bool {
+		return inSpec(f.path[:len(f.path)-1]).String() == path.String()
+	})
+}
+
+// checkHostPorts notes a container's host ports in taken. Twins would both claim theirs.
+func (c *check) checkHostPorts(at position, container *Container, taken map[string]bool) {
+	for i, port := range container.Ports {
+		if port.HostPort == 0 {
+			continue
+		}
+		path := at.path().Child("ports").Index(i).Child("hostPort")
+		c.unique(path, fmt.Sprintf("%s:%d/%s", port.HostIP, port.HostPort, cmp.Or(port.Protocol, corev1.ProtocolTCP)), taken)
+		if !at.init && container.Hot() {
+			c.invalid(path, port.HostPort, "cannot be held by both twins of "+container.Name+": remove it, or use ColdUpgrade")
+		}
+	}
 }
 
 var errNoContainers = field.Required(specPath.Child("containers"), "give at least one container or init container")
@@ -86,7 +111,7 @@ func (c *check) checkTransfer(path *field.Path, t TransferEnv) {
 	case from.FieldRef == nil:
 		c.add(field.Required(path.Child("sourceContainerNameFrom", "fieldRef"), "name a label or an annotation of the pod"))
 	default:
-		if _, key, ok := metadataField(from.FieldRef.FieldPath); !ok || key == "" {
+		if _, key, ok := podspec.MetadataField(from.FieldRef.FieldPath); !ok || key == "" {
 			c.invalid(path.Child("sourceContainerNameFrom", "fieldRef", "fieldPath"), from.FieldRef.FieldPath,
 				"must be metadata.labels['KEY'] or metadata.annotations['KEY']")
 		}

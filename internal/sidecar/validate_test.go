@@ -98,7 +98,7 @@ func TestValidateUpdateStrategy(t *testing.T) {
 
 // The end-to-end tests hold the same file against an API server.
 func TestValidateWhatNoPodCouldHold(t *testing.T) {
-	text, err := os.ReadFile("testdata/pod-rules.yaml")
+	text, err := os.ReadFile("../podspec/testdata/pod-rules.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/graft/graft/internal/podspec"
 )
 
 // misfit says why the workload or its pods would be invalid with this sidecar, or returns "".
@@ -101,7 +103,7 @@ func (s sidecar) caution(w *workload) string {
 func (w *workload) neighbours() []corev1.Container {
 	running := w.apps()
 	for _, c := range w.pod().InitContainers {
-		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+		if podspec.IsNativeSidecar(&c) {
 			running = append(running, c)
 		}
 	}

@@ -1,18 +1,22 @@
 package tracing
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	corev1 "k8s.io/api/core/v1"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/podspec"
 )
 
 // An instance is what the sidecar needs of one Jaeger resource.
@@ -115,14 +119,18 @@ func (in *instance) decodeSpec(encoded []byte) error {
 	a.Resources = resources{overlay(shared.Limits, a.Resources.Limits), overlay(shared.Requests, a.Resources.Requests)}
 	a.Volumes = firstOfEachName(a.Volumes, volumeName)
 	a.PullSecrets = firstOfEachName(a.PullSecrets, secretName)
-	return a.check().ToAggregate()
+	return a.validate()
 }
 
 func decodeField(path string, encoded []byte, into any) error {
 	if len(encoded) == 0 {
 		return nil
 	}
-	if err := kjson.Unmarshal(encoded, into); err != nil {
+	err := podspec.Decode(jsondoc.Raw(encoded).Value(), into)
+	if wrong, ok := errors.AsType[*jsondoc.TypeError](err); ok {
+		return fmt.Errorf("%s.%w", path, wrong)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
@@ -169,3 +177,25 @@ func firstOfEachName[T any](items []T, name func(T) string) []T {
 
 func volumeName(v corev1.Volume) string               { return v.Name }
 func secretName(s corev1.LocalObjectReference) string { return s.Name }
+
+// validate finds the mistakes for which the API server would refuse a workload
+// that has this agent. Such an agent is never injected, so that a mistake in a
+// Jaeger resource cannot block another team's deployments.
+func (a *agentSpec) validate() error {
+	path := field.NewPath("spec", "agent")
+	container := corev1.Container{
+		Name:            agentName,
+		Image:           cmp.Or(a.Image, lastAgentImage),
+		Resources:       corev1.ResourceRequirements{Limits: a.Resources.Limits, Requests: a.Resources.Requests},
+		SecurityContext: a.SecurityContext,
+		VolumeMounts:    a.VolumeMounts,
+	}
+	errs := slices.Concat(
+		podspec.ValidateContainer(&container, path, podspec.ContainerOptions{}),
+		podspec.ValidateVolumes(a.Volumes, path.Child("volumes")))
+	errs = errs[:min(len(errs), 3)] // a warning has no room for more
+	for _, err := range errs {
+		err.Field = strings.Replace(err.Field, "agent.securityContext", "agent.sidecarSecurityContext", 1)
+	}
+	return errs.ToAggregate()
+}

@@ -1,10 +1,12 @@
 package tracing
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 )
 
@@ -67,15 +69,15 @@ func TestInstanceProblemsNameTheField(t *testing.T) {
 		`{agent: {options: x}}`:             "spec.agent.options: must be a map",
 		`{agent: {options: {a: [{b: c}]}}}`: `spec.agent.options: "a" must be`,
 		`{agent: {options: {` + strings.Repeat("k", 1000) + `: [` + strings.Repeat("1,", 100) + `]}}}`: "64 KiB",
-		`{resources: {limits: {cpu: lots}}}`:                                                           "spec.resources: ",
+		`{resources: {limits: {cpu: lots}}}`:                                                           "spec.resources.limits.cpu: must be a quantity",
 		`{resources: {limits: {cpus: 1}}}`:                                                             "cpus",
 		`{resources: {limits: {cpu: -1}}}`:                                                             "negative",
-		`{resources: {requests: {a.b/gpu: 1}}}`:                                                        "needs a limit",
+		`{resources: {requests: {a.b/gpu: 1}}}`:                                                        "give an equal limit",
 		`{resources: {limits: {cpu: 1}}, agent: {resources: {requests: {cpu: 2}}}}`:                    "requests[cpu]",
 		`{agent: {sidecarSecurityContext: {runAsUser: -1}}}`:                                           "runAsUser",
 		`{agent: {sidecarSecurityContext: {runAsGroup: -1}}}`:                                          "runAsGroup",
 		`{agent: {sidecarSecurityContext: {privileged: true, allowPrivilegeEscalation: false}}}`:       "allowPrivilegeEscalation",
-		`{agent: {sidecarSecurityContext: {seccompProfile: {type: Localhost}}}}`:                       "seccompProfile.type",
+		`{agent: {sidecarSecurityContext: {seccompProfile: {type: Localhost}}}}`:                       "sidecarSecurityContext.seccompProfile.localhostProfile",
 		`{agent: {sidecarSecurityContext: {appArmorProfile: {type: Other}}}}`:                          "appArmorProfile.type",
 		`{agent: {volumeMounts: [{name: a}]}}`:                                                         "volumeMounts[0].mountPath",
 		`{agent: {volumeMounts: [{name: a, mountPath: /a}, {name: b, mountPath: /a}]}}`:                "volumeMounts[1].mountPath",
@@ -122,6 +124,9 @@ func FuzzInstance(f *testing.F) {
 	f.Add([]byte(fromYAML(f, richSpec)))
 	f.Add([]byte(`{"agent":{"options":{"a":{"b":[1e9,"x"]},"admin-http-port":"[::]:1"}}}`))
 	f.Fuzz(func(t *testing.T, spec []byte) {
+		if _, err := jsondoc.Parse(spec); err != nil {
+			return
+		}
 		in := &instance{Identity: kube.Identity{Namespace: "shop", Name: "main"}}
 		in.readSpec(spec)
 		c := clusterOf(in)
@@ -132,4 +137,47 @@ func FuzzInstance(f *testing.F) {
 		removed, _ := c.admit(t, injected.annotated(t, "false"), injected)
 		wantSame(t, removed, web(t, "false", oneApp))
 	})
+}
+
+// The SidecarSet's tests use the same table, and an end-to-end test holds it against an API server.
+func TestSharedPodRules(t *testing.T) {
+	text, err := os.ReadFile("../podspec/testdata/pod-rules.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	tried := 0
+	for _, rule := range fromYAML(t, string(text)).value().Items() {
+		fields := strings.Replace(rule.Get("container").Str(), "securityContext:", "sidecarSecurityContext:", 1)
+		in := jaeger(t, "shop/main", `{agent: {volumes: [`+rule.Get("volumes").Str()+`], `+fields+`}}`)
+		// A Jaeger cannot set the other fields, and of two volumes with one name it uses the first.
+		if len(in.ignored) > 0 || rule.Get("volumes").Is("{name: v}, {name: v}") {
+			continue
+		}
+		tried++
+		got := strings.Replace(in.problem, "spec.agent.volumes", "spec.volumes", 1)
+		if want := rule.Get("refusal").Str(); (got == "") != (want == "") || !strings.Contains(got, want) {
+			t.Errorf("%s: got %q", rule.Raw(), in.problem)
+		}
+	}
+	if tried < 100 {
+		t.Errorf("only %d rules reached a Jaeger", tried)
+	}
+}
+
+func TestHugeExponentsAreRefused(t *testing.T) {
+	const cpu, volume = `{limits: {cpu: "1e-999999999"}}`, `{name: a, emptyDir: {sizeLimit: "1e-999999999"}}`
+	for _, spec := range []string{
+		`{resources: ` + cpu + `}`, `{agent: {resources: ` + cpu + `}}`, `{agent: {volumes: [` + volume + `]}}`,
+		`{agent: {resources: {limits: {cpu: 1, hugepages-1e-999999999: 1}}}}`,
+	} {
+		if jaeger(t, "shop/main", spec).problem == "" {
+			t.Errorf("%s was accepted", spec)
+		}
+	}
+	if _, err := decodeWorkload(kindDeployment, "shop", web(t, "true", `{containers: [{resources: `+cpu+`}]}`)); err == nil {
+		t.Error("a workload was accepted")
+	}
+	if _, ok := parseRecord(string(fromYAML(t, `{instance: a/b, volumes: [`+volume+`]}`))); ok {
+		t.Error("a record was accepted")
+	}
 }

@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 )
 
 // A record lists what injection added to a workload, so that removal takes
@@ -23,7 +26,8 @@ type record struct {
 
 func parseRecord(text string) (record, bool) {
 	var r record
-	if json.Unmarshal([]byte(text), &r) != nil || r.Instance == "" {
+	value, err := jsondoc.Parse([]byte(text))
+	if err != nil || podspec.Decode(value, &r) != nil || r.Instance == "" {
 		return record{}, false
 	}
 	return r, true

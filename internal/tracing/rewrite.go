@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/graft/graft/internal/jsondoc"
 )
 
 // A rewrite works out the edits that give a workload a sidecar or take it away.
@@ -205,10 +207,19 @@ func (r *rewrite) metadata() {
 
 // changedFields names the fields in which two containers differ, without their values.
 func changedFields(a, b corev1.Container, hostNetwork bool) string {
-	before := convert[map[string]json.RawMessage](defaultedContainer(a, hostNetwork))
-	after := convert[map[string]json.RawMessage](defaultedContainer(b, hostNetwork))
+	before := fieldsOf(defaultedContainer(a, hostNetwork))
+	after := fieldsOf(defaultedContainer(b, hostNetwork))
 	all := maps.Clone(before)
 	maps.Copy(all, after)
 	changed := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return bytes.Equal(before[name], after[name]) })
 	return " (" + strings.Join(changed, ", ") + ")"
+}
+
+// sources returns the source fields that a volume sets, by their JSON names.
+func sources(v corev1.Volume) map[string]json.RawMessage { return fieldsOf(v.VolumeSource) }
+
+// fieldsOf returns the encoded fields of an API struct, by their JSON names.
+func fieldsOf(value any) (fields map[string]json.RawMessage) {
+	_ = json.Unmarshal(jsondoc.Encode(value), &fields)
+	return fields
 }

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 )
 
 // A workload is the part of a Deployment, StatefulSet or DaemonSet that
@@ -48,8 +50,12 @@ type podSpec struct {
 }
 
 func decodeWorkload(kind, namespace string, encoded []byte) (*workload, error) {
+	obj, err := jsondoc.Parse(encoded)
+	if err != nil {
+		return nil, err
+	}
 	w := &workload{kind: kind}
-	if err := kjson.Unmarshal(encoded, w); err != nil {
+	if err := podspec.Decode(obj, w); err != nil {
 		return nil, err
 	}
 	w.Metadata.Namespace = namespace

@@ -1,5 +1,5 @@
-# Fields of a container, and volumes. A set is refused with the phrase exactly when the API server
-# refuses a pod that holds them. That pod also has the claims a and b.
+# Fields of a container, and volumes. A SidecarSet or a Jaeger that holds them is invalid, with the phrase,
+# exactly when the API server refuses a pod that holds them. That pod also has the claims a and b.
 - {container: 'env: [{name: A, value: 1}]', refusal: 'spec.containers[0].env[0].value'}
 - {container: 'env: [{name: "A=B"}]', refusal: 'env[0].name'}
 - {container: 'env: [{name: A, value: v, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]', refusal: 'cannot be combined with value'}
@@ -41,7 +41,7 @@
 - {container: 'resizePolicy: [{resourceName: disk, restartPolicy: NotRequired}]', refusal: 'resourceName: Unsupported'}
 - {container: 'resizePolicy: [{resourceName: cpu, restartPolicy: Never}]', refusal: 'restartPolicy: Unsupported'}
 - {container: 'resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]'}
-- {container: 'resources: {limits: {cpu: lots}}', refusal: 'resources.limits.cpu: Invalid value: "lots"'}
+- {container: 'resources: {limits: {cpu: lots}}', refusal: 'must be a quantity'}
 - {container: 'resources: {limits: {cpu: -1}}', refusal: 'must not be negative'}
 - {container: 'resources: {limits: {mem: 1}}', refusal: 'resources.limits[mem]'}
 - {container: 'resources: {limits: {cpu: 1}, requests: {cpu: 2}}', refusal: 'must not exceed'}
@@ -97,3 +97,80 @@
 - {volumes: '{name: v, ephemeral: {}}', refusal: 'volumeClaimTemplate: Required'}
 - {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce]}}}}', refusal: 'requests.storage'}
 - {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}'}
+- {container: 'resources: {limits: {cpu: 1, hugepages-2Mi: 3Mi}}', refusal: 'multiple of the page size'}
+- {container: 'resources: {limits: {cpu: 1, hugepages-big: 4Mi}}', refusal: 'multiple of the page size'}
+- {container: 'resources: {limits: {hugepages-2Mi: 4Mi}}', refusal: 'cpu or memory too'}
+- {container: 'resources: {limits: {requests.example.com/a: 1}}', refusal: 'must not start with'}
+- {container: 'resources: {requests: {kubernetes.io/a: 500m}}'}
+- {container: 'securityContext: {runAsGroup: -1}', refusal: 'runAsGroup'}
+- {container: 'securityContext: {procMount: ""}', refusal: 'procMount: Unsupported'}
+- {container: 'securityContext: {appArmorProfile: {type: Localhost, localhostProfile: ""}}', refusal: 'localhostProfile'}
+- {container: 'securityContext: {appArmorProfile: {type: Localhost, localhostProfile: " p"}}', refusal: 'white space'}
+- {container: 'securityContext: {appArmorProfile: {type: Localhost, localhostProfile: p}}'}
+- {container: 'securityContext: {windowsOptions: {gmsaCredentialSpecName: A_b}}', refusal: 'gmsaCredentialSpecName'}
+- {container: 'securityContext: {windowsOptions: {gmsaCredentialSpec: ""}}', refusal: 'gmsaCredentialSpec'}
+- {container: 'securityContext: {windowsOptions: {runAsUserName: a/b}}', refusal: 'runAsUserName'}
+- {container: 'securityContext: {windowsOptions: {runAsUserName: ""}}', refusal: 'runAsUserName'}
+- {container: 'securityContext: {windowsOptions: {runAsUserName: NT AUTHORITY\NETWORK SERVICE}}'}
+- {container: 'volumeMounts: [{name: a, mountPath: /a, readOnly: true, recursiveReadOnly: Always}]', refusal: 'recursiveReadOnly: Unsupported'}
+- {container: 'volumeMounts: [{name: a, mountPath: /a, mountPropagation: HostToContainer}]'}
+- {container: 'volumeMounts: [{name: a, mountPath: /a, mountPropagation: ""}]', refusal: 'mountPropagation: Unsupported'}
+- {volumes: '{name: v, downwardAPI: {items: [{path: p, fieldRef: {fieldPath: "metadata.annotations[''A.b/c'']"}}]}}'}
+- {volumes: '{name: v, downwardAPI: {items: [{path: p, fieldRef: {fieldPath: "metadata.labels[''A.b/c'']"}}]}}', refusal: 'fieldPath: Invalid'}
+- {volumes: '{name: v, downwardAPI: {items: [{path: p, fieldRef: {fieldPath: "metadata.name[''a'']"}}]}}', refusal: 'fieldPath: Unsupported'}
+- {volumes: '{name: v, downwardAPI: {items: [{path: p, resourceFieldRef: {containerName: a, resource: requests.hugepages-2Mi, divisor: 1Mi}}]}}'}
+- {volumes: '{name: v, downwardAPI: {items: [{path: p, resourceFieldRef: {containerName: a, resource: limits.memory, divisor: 1m}}]}}', refusal: 'divisor: Unsupported'}
+- {volumes: '{name: v, projected: {sources: []}}'}
+- {volumes: '{name: v, projected: {sources: [{serviceAccountToken: {path: t, expirationSeconds: 5000000000}}]}}', refusal: 'expirationSeconds'}
+- {volumes: '{name: v, projected: {sources: [{serviceAccountToken: {path: /t}}]}}', refusal: 'serviceAccountToken.path'}
+- {volumes: '{name: v, secret: {secretName: s, items: [{key: k, path: a..b}]}}'}
+- {volumes: '{name: v, emptyDir: {sizeLimit: 1Gi}}'}
+- {volumes: '{name: v, hostPath: {path: /a}}'}
+- {volumes: '{name: v, nfs: {server: s, path: /a}}'}
+- {volumes: '{name: v, nfs: {path: /a}}', refusal: 'nfs.server: Required'}
+- {volumes: '{name: v, configMap: {}}', refusal: 'configMap.name: Required'}
+- {volumes: '{name: v, secret: {}}', refusal: 'secretName: Required'}
+- {volumes: '{name: v, csi: {driver: A.b}}'}
+- {volumes: '{name: v, csi: {}}', refusal: 'driver: Required'}
+- {volumes: '{name: v, csi: {driver: a_b}}', refusal: 'csi.driver: Invalid'}
+- {volumes: '{name: v, csi: {driver: a, nodePublishSecretRef: {}}}', refusal: 'nodePublishSecretRef.name'}
+- {volumes: '{name: v, iscsi: {targetPortal: t, iqn: "iqn.2001-04.com.example:disk"}}'}
+- {volumes: '{name: v, iscsi: {}}', refusal: 'targetPortal: Required'}
+- {volumes: '{name: v, iscsi: {targetPortal: t, iqn: disk}}', refusal: 'iqn: Invalid'}
+- {volumes: '{name: v, iscsi: {targetPortal: t, iqn: "iqn.2001-04.com.example:disk", lun: 256}}', refusal: 'iscsi.lun'}
+- {volumes: '{name: v, iscsi: {targetPortal: t, iqn: "iqn.2001-04.com.example:disk", chapAuthSession: true}}', refusal: 'secretRef: Required'}
+- {volumes: '{name: v, iscsi: {targetPortal: t, iqn: "iqn.2001-04.com.example:disk", initiatorName: me}}', refusal: 'initiatorName'}
+- {volumes: '{name: v, fc: {wwids: [w]}}'}
+- {volumes: '{name: v, fc: {}}', refusal: 'targetWWNs and wwids'}
+- {volumes: '{name: v, fc: {targetWWNs: [w]}}', refusal: 'lun: Required'}
+- {volumes: '{name: v, fc: {targetWWNs: [w], lun: 256}}', refusal: 'fc.lun'}
+- {volumes: '{name: v, image: {}}', refusal: 'reference: Required'}
+- {volumes: '{name: v, image: {reference: i, pullPolicy: Sometimes}}', refusal: 'pullPolicy: Unsupported'}
+- {volumes: '{name: v, awsElasticBlockStore: {}}', refusal: 'awsElasticBlockStore.volumeID: Required'}
+- {volumes: '{name: v, azureDisk: {}}', refusal: 'azureDisk.diskName: Required'}
+- {volumes: '{name: v, azureFile: {}}', refusal: 'azureFile.secretName: Required'}
+- {volumes: '{name: v, cephfs: {}}', refusal: 'cephfs.monitors: Required'}
+- {volumes: '{name: v, cinder: {}}', refusal: 'cinder.volumeID: Required'}
+- {volumes: '{name: v, flexVolume: {}}', refusal: 'flexVolume.driver: Required'}
+- {volumes: '{name: v, gcePersistentDisk: {}}', refusal: 'gcePersistentDisk.pdName: Required'}
+- {volumes: '{name: v, gitRepo: {}}', refusal: 'gitRepo.repository: Required'}
+- {volumes: '{name: v, glusterfs: {}}', refusal: 'glusterfs.endpoints: Required'}
+- {volumes: '{name: v, photonPersistentDisk: {}}', refusal: 'photonPersistentDisk.pdID: Required'}
+- {volumes: '{name: v, portworxVolume: {}}', refusal: 'portworxVolume.volumeID: Required'}
+- {volumes: '{name: v, quobyte: {}}', refusal: 'quobyte.registry: Required'}
+- {volumes: '{name: v, rbd: {}}', refusal: 'rbd.monitors: Required'}
+- {volumes: '{name: v, scaleIO: {}}', refusal: 'scaleIO.gateway: Required'}
+- {volumes: '{name: v, storageos: {}}', refusal: 'storageos.volumeName: Required'}
+- {volumes: '{name: v, vsphereVolume: {}}', refusal: 'vsphereVolume.volumePath: Required'}
+- {volumes: '{name: v, scaleIO: {gateway: g, system: s, volumeName: v}}'}
+- {volumes: '{name: v, rbd: {monitors: [m], image: i}}'}
+- {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [RWO], resources: {requests: {storage: 1Gi}}}}}}', refusal: 'accessModes[0]: Unsupported'}
+- {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce, ReadWriteOncePod], resources: {requests: {storage: 1Gi}}}}}}', refusal: 'cannot be combined'}
+- {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, volumeMode: Raw}}}}', refusal: 'volumeMode: Unsupported'}
+- {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {metadata: {labels: {a: b}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, volumeMode: Block, storageClassName: ""}}}}'}
+- {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, storageClassName: A_b}}}}', refusal: 'storageClassName'}
+- {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {metadata: {name: claim}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}', refusal: 'only labels and annotations'}
+- {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {metadata: {labels: {a: b c}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}', refusal: 'metadata.labels'}
+- {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, selector: {matchLabels: {a: b c}}}}}}', refusal: 'selector'}
+- {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, dataSource: {kind: VolumeSnapshot, name: s}}}}}', refusal: 'dataSource.kind'}
+- {volumes: '{name: v, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: s}}}}}'}
