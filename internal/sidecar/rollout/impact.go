@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 	"github.com/graft/graft/internal/sidecar"
 )
 
@@ -103,18 +106,22 @@ func (f *Feature) commonestDrift(t *target, members []*member, earlier []*sideca
 func (f *Feature) securityWarnings(set *sidecar.Set) []string {
 	enforcing := map[string][]string{}
 	for key, namespace := range f.sidecar.Namespaces.All() {
-		level, labelled := namespace.Labels[enforceLabel]
+		level, labelled := namespace.Labels[podspec.EnforceLabel]
 		if !labelled || level == "privileged" || namespace.Exempt || !set.SelectsNamespace(namespace.Labels).OK {
 			continue
 		}
-		if level != baseline {
-			level = restricted // also what the API server makes of a level that it does not know
+		if level != podspec.Baseline {
+			level = podspec.Restricted // also what the API server makes of a level that it does not know
 		}
 		enforcing[level] = append(enforcing[level], key.Name)
 	}
+	var containers []corev1.Container
+	for _, c := range slices.Concat(set.Spec.InitContainers, set.Spec.Containers) {
+		containers = append(containers, c.Container)
+	}
 	var warnings []string
 	for _, level := range slices.Sorted(maps.Keys(enforcing)) {
-		if found := violations(&set.Spec.Template, level); len(found) > 0 {
+		if found := podspec.SecurityViolations(containers, set.Spec.Volumes, level); len(found) > 0 {
 			slices.Sort(enforcing[level])
 			warnings = append(warnings, fmt.Sprintf("Pod Security level %q will refuse the pods that this set selects in namespace %s: %s",
 				level, firstOf(enforcing[level], 3), firstOf(found, 6)))

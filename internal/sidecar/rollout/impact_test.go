@@ -6,6 +6,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/graft/graft/internal/podspec"
 )
 
 const withEnv = `containers: [{name: proxy, image: "proxy:1", env: [{name: TOKEN, value: secret}]}]`
@@ -48,34 +50,11 @@ func TestDrift(t *testing.T) {
 	}
 }
 
-func TestViolations(t *testing.T) {
-	const tight = "allowPrivilegeEscalation: false, capabilities: {drop: [ALL], add: [NET_BIND_SERVICE]}"
-	for _, tc := range []struct{ level, container, want string }{
-		{baseline, "", ""},
-		{baseline, "securityContext: {privileged: false, runAsUser: 0, capabilities: {add: [CHOWN]}}", ""},
-		{baseline, "securityContext: {privileged: true, capabilities: {add: [SYS_ADMIN]}}", `"c" is privileged; "c" adds "SYS_ADMIN" to its capabilities`},
-		{baseline, "securityContext: {procMount: Unmasked, seLinuxOptions: {type: spc_t}}", `"c" has an unmasked procMount; "c" has custom seLinuxOptions`},
-		{baseline, "securityContext: {seccompProfile: {type: Unconfined}, appArmorProfile: {type: Unconfined}}", `"c" has an unconfined seccompProfile; "c" has an unconfined appArmorProfile`},
-		{baseline, "securityContext: {windowsOptions: {hostProcess: true}}", `"c" is a hostProcess`},
-		{baseline, "ports: [{containerPort: 1, hostPort: 1}], livenessProbe: {tcpSocket: {host: h, port: 1}}", `"c" uses a hostPort; "c" probes another host`},
-		{baseline, "volumeMounts: [{name: host, mountPath: /h}, {name: share, mountPath: /s}]", `volume "host" is of type hostPath`},
-		{restricted, "securityContext: {" + tight + "}", ""},
-		{restricted, "", `"c" does not drop ALL capabilities; "c" lacks allowPrivilegeEscalation: false`},
-		{restricted, "securityContext: {runAsUser: 0, " + strings.Replace(tight, "NET_BIND_SERVICE", "CHOWN", 1) + "}", `"c" adds "CHOWN" to its capabilities; "c" may run as root`},
-		{restricted, "securityContext: {" + tight + "}, volumeMounts: [{name: share, mountPath: /s}]", `volume "share" is of type nfs`},
-	} {
-		set := targetFor("initContainers: [{name: c, image: i, " + tc.container + "}], volumes: [{name: host, hostPath: {path: /}}, {name: share, nfs: {server: s, path: /}}]")
-		if got := strings.Join(violations(&set.Spec.Template, tc.level), "; "); got != tc.want {
-			t.Errorf("%s, %s:\n got %s\nwant %s", tc.level, tc.container, got, tc.want)
-		}
-	}
-}
-
 func TestSecurityWarningsNameOnlySelectedNamespacesThatEnforce(t *testing.T) {
 	f := featureWith(
-		namespaceJSON("open", "team: a"), namespaceJSON("free", "team: a, "+enforceLabel+": privileged"),
-		namespaceJSON("shop", "team: a, "+enforceLabel+": baseline"), namespaceJSON("other", enforceLabel+": baseline"),
-		namespaceJSON("graft-system", "team: a, "+enforceLabel+": restricted"),
+		namespaceJSON("open", "team: a"), namespaceJSON("free", "team: a, "+podspec.EnforceLabel+": privileged"),
+		namespaceJSON("shop", "team: a, "+podspec.EnforceLabel+": baseline"), namespaceJSON("other", podspec.EnforceLabel+": baseline"),
+		namespaceJSON("graft-system", "team: a, "+podspec.EnforceLabel+": restricted"),
 	)
 	set := targetFor("namespaceSelector: {matchLabels: {team: a}}, containers: [{name: c, image: i, securityContext: {privileged: true}}]")
 	want := []string{`Pod Security level "baseline" will refuse the pods that this set selects in namespace shop: "c" is privileged`}

@@ -103,7 +103,7 @@ func adoption(set *sidecar.Set, revision *sidecar.Revision) *jsondoc.Doc {
 	patch := patchAt(revision.ResourceVersion)
 	if !owns(set, revision) {
 		owners := slices.DeleteFunc(slices.Clone(revision.OwnerReferences), func(o metav1.OwnerReference) bool {
-			return is(o.Controller, true) || o.UID == set.UID
+			return o.Controller != nil && *o.Controller || o.UID == set.UID
 		})
 		owners = append(owners, *metav1.NewControllerRef(set, sidecar.Resource.GVK()))
 		patch.Set(jsondoc.Path{"metadata", "ownerReferences"}, jsondoc.Encode(owners))

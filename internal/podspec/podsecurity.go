@@ -1,4 +1,4 @@
-package rollout
+package podspec
 
 import (
 	"fmt"
@@ -7,15 +7,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
-	"github.com/graft/graft/internal/sidecar"
 )
 
-// enforceLabel gives a namespace's Pod Security level.
-const enforceLabel = "pod-security.kubernetes.io/enforce"
+// EnforceLabel is the namespace label that sets the Pod Security level.
+const EnforceLabel = "pod-security.kubernetes.io/enforce"
 
+// The Pod Security levels that refuse some pods.
 const (
-	baseline   = "baseline"
-	restricted = "restricted"
+	Baseline   = "baseline"
+	Restricted = "restricted"
 )
 
 var (
@@ -29,23 +29,23 @@ var (
 	}
 )
 
-// violations lists what in a template gets a pod refused at a Pod Security level,
-// whatever else the pod says. So runAsNonRoot and seccompProfile may be missing:
-// the pod can supply them.
-func violations(t *sidecar.Template, level string) []string {
+// SecurityViolations lists what gets every pod with these containers refused at
+// a Pod Security level. A volume counts only if one of the containers uses it.
+// runAsNonRoot and seccompProfile may be missing, because the pod can set them.
+func SecurityViolations(containers []corev1.Container, volumes []corev1.Volume, level string) []string {
 	var found []string
 	used := map[string]bool{}
-	for _, c := range slices.Concat(t.InitContainers, t.Containers) {
+	for _, c := range containers {
 		context := c.SecurityContext
 		if context == nil {
 			context = &corev1.SecurityContext{}
 		}
-		own := slices.Concat(baselineFaults(context), hostFaults(&c.Container), capabilityFaults(context.Capabilities, level))
-		if level == restricted {
-			own = append(own, restrictedFaults(context)...)
+		own := slices.Concat(baselineViolations(context), hostViolations(&c), capabilityViolations(context.Capabilities, level))
+		if level == Restricted {
+			own = append(own, restrictedViolations(context)...)
 		}
-		for _, fault := range own {
-			found = append(found, fmt.Sprintf("%q %s", c.Name, fault))
+		for _, violation := range own {
+			found = append(found, fmt.Sprintf("%q %s", c.Name, violation))
 		}
 		for _, mount := range c.VolumeMounts {
 			used[mount.Name] = true
@@ -54,9 +54,9 @@ func violations(t *sidecar.Template, level string) []string {
 			used[device.Name] = true
 		}
 	}
-	for _, volume := range t.Volumes {
+	for _, volume := range volumes {
 		for source := range jsondoc.Encode(volume.VolumeSource).Value().Members() {
-			if used[volume.Name] && (source == "hostPath" || level == restricted && !slices.Contains(restrictedVolumes, source)) {
+			if used[volume.Name] && (source == "hostPath" || level == Restricted && !slices.Contains(restrictedVolumes, source)) {
 				found = append(found, fmt.Sprintf("volume %q is of type %s", volume.Name, source))
 			}
 		}
@@ -64,10 +64,10 @@ func violations(t *sidecar.Template, level string) []string {
 	return found
 }
 
-// faults collects the findings whose condition holds.
-type faults []string
+// violations collects the findings whose condition holds.
+type violations []string
 
-func (f *faults) add(holds bool, finding string) {
+func (f *violations) add(holds bool, finding string) {
 	if holds {
 		*f = append(*f, finding)
 	}
@@ -75,7 +75,7 @@ func (f *faults) add(holds bool, finding string) {
 
 func is[T comparable](field *T, value T) bool { return field != nil && *field == value }
 
-func baselineFaults(c *corev1.SecurityContext) (f faults) {
+func baselineViolations(c *corev1.SecurityContext) (f violations) {
 	f.add(is(c.Privileged, true), "is privileged")
 	f.add(c.WindowsOptions != nil && is(c.WindowsOptions.HostProcess, true), "is a hostProcess")
 	f.add(is(c.ProcMount, corev1.UnmaskedProcMount), "has an unmasked procMount")
@@ -87,7 +87,7 @@ func baselineFaults(c *corev1.SecurityContext) (f faults) {
 	return f
 }
 
-func hostFaults(c *corev1.Container) (f faults) {
+func hostViolations(c *corev1.Container) (f violations) {
 	f.add(slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.HostPort != 0 }), "uses a hostPort")
 	for _, probe := range []*corev1.Probe{c.LivenessProbe, c.ReadinessProbe, c.StartupProbe} {
 		if probe != nil {
@@ -97,19 +97,19 @@ func hostFaults(c *corev1.Container) (f faults) {
 	return slices.Compact(f)
 }
 
-func capabilityFaults(c *corev1.Capabilities, level string) (f faults) {
+func capabilityViolations(c *corev1.Capabilities, level string) (f violations) {
 	if c == nil {
 		c = &corev1.Capabilities{}
 	}
 	for _, added := range c.Add {
-		allowed := added == "NET_BIND_SERVICE" || level == baseline && slices.Contains(baselineCapabilities, added)
+		allowed := added == "NET_BIND_SERVICE" || level == Baseline && slices.Contains(baselineCapabilities, added)
 		f.add(!allowed, fmt.Sprintf("adds %q to its capabilities", added))
 	}
-	f.add(level == restricted && !slices.Contains(c.Drop, "ALL"), "does not drop ALL capabilities")
+	f.add(level == Restricted && !slices.Contains(c.Drop, "ALL"), "does not drop ALL capabilities")
 	return f
 }
 
-func restrictedFaults(c *corev1.SecurityContext) (f faults) {
+func restrictedViolations(c *corev1.SecurityContext) (f violations) {
 	f.add(!is(c.AllowPrivilegeEscalation, false), "lacks allowPrivilegeEscalation: false")
 	f.add(is(c.RunAsNonRoot, false) || is(c.RunAsUser, 0), "may run as root")
 	return f
