@@ -27,3 +27,13 @@ func TestEscapes(t *testing.T) {
 		}
 	}
 }
+
+// Image volumes are not in pod-rules.yaml, because Kubernetes 1.34 drops them by default.
+func TestValidateImageVolume(t *testing.T) {
+	for want, source := range map[int]corev1.ImageVolumeSource{0: {Reference: "i"}, 1: {}, 2: {PullPolicy: "Sometimes"}} {
+		volumes := []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{Image: &source}}}
+		if errs := ValidateVolumes(volumes, nil); len(errs) != want {
+			t.Errorf("%+v: got %v, want %d errors", source, errs, want)
+		}
+	}
+}

@@ -144,8 +144,6 @@
 - {volumes: '{name: v, fc: {}}', refusal: 'targetWWNs and wwids'}
 - {volumes: '{name: v, fc: {targetWWNs: [w]}}', refusal: 'lun: Required'}
 - {volumes: '{name: v, fc: {targetWWNs: [w], lun: 256}}', refusal: 'fc.lun'}
-- {volumes: '{name: v, image: {}}', refusal: 'reference: Required'}
-- {volumes: '{name: v, image: {reference: i, pullPolicy: Sometimes}}', refusal: 'pullPolicy: Unsupported'}
 - {volumes: '{name: v, awsElasticBlockStore: {}}', refusal: 'awsElasticBlockStore.volumeID: Required'}
 - {volumes: '{name: v, azureDisk: {}}', refusal: 'azureDisk.diskName: Required'}
 - {volumes: '{name: v, azureFile: {}}', refusal: 'azureFile.secretName: Required'}
