@@ -10,14 +10,14 @@ import (
 
 // An annotator applies a set's patchPodMetadata to running pods, for one pass.
 type annotator struct {
-	*target
-	rivals func(*pod) []*target
+	*desired
+	conflicting func(*pod) []*desired
 	// right holds the values already found to need no change; replicas repeat them.
 	right map[annotation]bool
 }
 
-func (t *target) newAnnotator(rivals func(*pod) []*target) *annotator {
-	return &annotator{t, rivals, map[annotation]bool{}}
+func (d *desired) newAnnotator(conflicting func(*pod) []*desired) *annotator {
+	return &annotator{d, conflicting, map[annotation]bool{}}
 }
 
 // onUpgrade applies every policy, as injection did.
@@ -31,7 +31,7 @@ func (a *annotator) onUpgrade(e *edit) {
 
 // refresh returns the edit that an updated pod needs, or nil. Retain is left out:
 // it would bring back an annotation that someone has removed.
-func (a *annotator) refresh(m *member) *edit {
+func (a *annotator) refresh(m *matchedPod) *edit {
 	if !m.updated || !a.rolling() {
 		return nil
 	}
@@ -74,8 +74,8 @@ func (a *annotator) isRight(patch *sidecar.MetadataPatch, have annotation) bool 
 func (a *annotator) settle(e *edit, key string, patch *sidecar.MetadataPatch) {
 	was, present := e.current(key)
 	value := patched(patch, key, was, present)
-	for _, rival := range a.rivals(e.pod) {
-		for _, later := range rival.Spec.PatchPodMetadata {
+	for _, other := range a.conflicting(e.pod) {
+		for _, later := range other.Spec.PatchPodMetadata {
 			if _, patches := later.Annotations[key]; patches {
 				value = patched(&later, key, value, true)
 			}
@@ -104,8 +104,8 @@ func sameJSON(a, b string) bool {
 
 // unmergeable returns the key of an annotation of p that t must merge into but
 // that is not JSON, or "".
-func (t *target) unmergeable(p *pod) string {
-	for _, patch := range t.Spec.PatchPodMetadata {
+func (d *desired) unmergeable(p *pod) string {
+	for _, patch := range d.Spec.PatchPodMetadata {
 		if patch.PatchPolicy != sidecar.MergePatchJSON {
 			continue
 		}

@@ -15,14 +15,14 @@ func TestAnnotationsOfRunningPods(t *testing.T) {
 		{"MergePatchJson", `{"b":2}`, "", `{"b":2}`, `{"b":2}`},
 		{"MergePatchJson", `{"b":2}`, "oops", "oops", "oops"},
 	} {
-		set := targetFor(cold("proxy:2") + ", patchPodMetadata: [{patchPolicy: " + tc.policy + ", annotations: {k: '" + tc.value + "'}}]")
+		set := desiredFor(cold("proxy:2") + ", patchPodMetadata: [{patchPolicy: " + tc.policy + ", annotations: {k: '" + tc.value + "'}}]")
 		for image, want := range map[string]string{"proxy:2": tc.refreshed, "proxy:1": tc.upgraded} {
-			p := runningPod("a", targetFor(cold(image)))
+			p := runningPod("a", desiredFor(cold(image)))
 			if tc.has != absent {
 				p.Annotations["k"] = tc.has
 			}
 			plan := func() []podWrite {
-				return set.writes(surveyOf(set, p), writeInputs{inDoubt: noDoubt, rivals: func(*pod) []*target { return nil }})
+				return set.writes(groupsOf(set, p), writeInputs{unconfirmed: noneUnconfirmed, conflicting: func(*pod) []*desired { return nil }})
 			}
 			for _, write := range plan() {
 				p.patch(write.patch())

@@ -48,7 +48,7 @@ func decodeInjection(obj *jsondoc.Value, sets []string) *injection {
 	}
 	in.readContainers(obj)
 	slices.Sort(sets)
-	in.readStamps(slices.Compact(sets), meta.Get("annotations"))
+	in.readRevisions(slices.Compact(sets), meta.Get("annotations"))
 	in.readTwins(meta.Get("annotations"))
 	in.readWrites(meta.Get("annotations"))
 	in.keepAnnotations(meta.Get("annotations"))
@@ -110,25 +110,25 @@ func decodeStatus(status *jsondoc.Value, image string) containerStatus {
 // parseAnnotation reads one annotation, and marks the pod damaged if it cannot.
 func parseAnnotation[T any](in *injection, annotations *jsondoc.Value, key string, parse func(string) (T, error)) T {
 	parsed, err := parse(annotations.Get(key).Str())
-	if err != nil && in.damage == "" {
-		in.damage = fmt.Sprintf("its annotation %s is not the JSON object that injection writes", key)
+	if err != nil && in.parseErr == "" {
+		in.parseErr = fmt.Sprintf("its annotation %s is not the JSON object that injection writes", key)
 	}
 	return parsed
 }
 
-func (in *injection) readStamps(sets []string, annotations *jsondoc.Value) {
+func (in *injection) readRevisions(sets []string, annotations *jsondoc.Value) {
 	hashes := parseAnnotation(in, annotations, sidecar.HashAnnotation, sidecar.ParseHashes)
 	imageless := parseAnnotation(in, annotations, sidecar.ImagelessHashAnnotation, sidecar.ParseHashes)
 	states := parseAnnotation(in, annotations, sidecar.UpdateStateAnnotation, sidecar.ParseUpdateStates)
-	verdicts := parseVerdicts(in.upgradableMessage)
-	in.stamps = make([]stamp, len(sets))
+	upgradabilities := parseUpgradabilities(in.upgradableMessage)
+	in.revisions = make([]injectedRevision, len(sets))
 	for i, set := range sets {
 		entry := hashes[set]
 		state, upgraded := states[set]
-		in.stamps[i] = stamp{
+		in.revisions[i] = injectedRevision{
 			set: shared(set), hash: shared(entry.Hash), imagelessHash: shared(imageless[set].Hash),
 			revision: shared(entry.ControllerRevision), writtenAt: entry.UpdateTimestamp.Time,
-			upgraded: upgraded, verdict: verdicts.of(set),
+			upgraded: upgraded, upgradability: upgradabilities.of(set),
 		}
 		for name, last := range state.LastContainerStatuses {
 			if c := in.container(name); c != nil {

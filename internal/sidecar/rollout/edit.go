@@ -47,23 +47,23 @@ func (e *edit) setImage(c *container, image string) {
 
 // upgrade returns the write that brings an upgradable pod to t, whose latest
 // revision is given. Nothing here fails to parse, since the pod is not damaged.
-func (t *target) upgrade(m *member, revision string, now time.Time) *edit {
+func (d *desired) upgrade(m *matchedPod, revision string, now time.Time) *edit {
 	e := editOf(m.pod)
-	for _, want := range t.sidecars {
+	for _, want := range d.sidecars {
 		switch working, idle := m.containersOf(want); {
 		case idle != nil:
-			e.handOver(want, working, idle, t.ResourceVersion)
+			e.handOver(want, working, idle, d.ResourceVersion)
 		case working != nil:
 			e.setImage(working, want.image)
 		}
 	}
 	hashes, _ := sidecar.ParseHashes(m.annotation(sidecar.HashAnnotation))
-	hashes[t.Name] = sidecar.HashEntry{
-		UpdateTimestamp: metav1.NewTime(now), Hash: t.Hash, SidecarSetName: t.Name,
-		SidecarList: t.Spec.SidecarList(), ControllerRevision: revision,
+	hashes[d.Name] = sidecar.HashEntry{
+		UpdateTimestamp: metav1.NewTime(now), Hash: d.Hash, SidecarSetName: d.Name,
+		SidecarList: d.Spec.SidecarList(), ControllerRevision: revision,
 	}
 	e.annotate(sidecar.HashAnnotation, hashes.String())
-	e.recordImages(t, now)
+	e.recordImages(d, now)
 	return e
 }
 
@@ -90,26 +90,26 @@ func (e *edit) handOver(want sidecarSpec, working, idle *container, version stri
 }
 
 // reset returns the write that ends a handover by emptying the idle twins.
-func (t *target) reset(m *member, now time.Time) *edit {
+func (d *desired) reset(m *matchedPod, now time.Time) *edit {
 	e := editOf(m.pod)
-	for _, want := range t.sidecars {
+	for _, want := range d.sidecars {
 		if working, idle := m.containersOf(want); idle != nil && m.needsReset(want, idle) {
 			e.setImage(idle, want.emptyImage)
 			e.annotate(sidecar.VersionAnnotation(idle.name), restingVersion)
 			e.annotate(sidecar.VersionAltAnnotation(working.name), restingVersion)
 		}
 	}
-	e.recordImages(t, now)
+	e.recordImages(d, now)
 	return e
 }
 
 // recordImages notes what each container ran before this edit, which is how
-// settled later tells that the kubelet has acted.
-func (e *edit) recordImages(t *target, now time.Time) {
+// imageApplied later tells that the kubelet has acted.
+func (e *edit) recordImages(d *desired, now time.Time) {
 	states, _ := sidecar.ParseUpdateStates(e.annotation(sidecar.UpdateStateAnnotation))
-	state, upgradedBefore := states[t.Name]
+	state, upgradedBefore := states[d.Name]
 	if !upgradedBefore {
-		state = sidecar.UpdateState{Revision: t.Hash, UpdateTimestamp: metav1.NewTime(now)}
+		state = sidecar.UpdateState{Revision: d.Hash, UpdateTimestamp: metav1.NewTime(now)}
 	}
 	if state.LastContainerStatuses == nil {
 		state.LastContainerStatuses = map[string]sidecar.LastStatus{}
@@ -120,7 +120,7 @@ func (e *edit) recordImages(t *target, now time.Time) {
 		state.LastContainerStatuses[name] = sidecar.LastStatus{ImageID: c.status.imageID}
 		writes[name] = c.writeOf(image)
 	}
-	states[t.Name] = state
+	states[d.Name] = state
 	e.annotate(sidecar.UpdateStateAnnotation, states.String())
 	if len(e.images) > 0 {
 		e.annotate(writesAnnotation, string(jsondoc.Encode(writes)))

@@ -13,9 +13,9 @@ import (
 
 // Pods carry these formats from one release to the next.
 func TestUpgradeWritesStableFormats(t *testing.T) {
-	v2, v3 := targetFor(cold("proxy:2")), targetFor(cold("proxy:3"))
-	p := runningPod("a", targetFor(cold("proxy:1"))).upgradeTo(v2).sync()
-	patch := v3.upgrade(p.memberOf(v3), "log-rev", epoch.Add(time.Hour)).patch().Value()
+	v2, v3 := desiredFor(cold("proxy:2")), desiredFor(cold("proxy:3"))
+	p := runningPod("a", desiredFor(cold("proxy:1"))).upgradeTo(v2).sync()
+	patch := v3.upgrade(p.match(v3), "log-rev", epoch.Add(time.Hour)).patch().Value()
 	want := map[string]string{
 		"kruise.io/sidecarset-hash": `{"log":{"updateTimestamp":"2026-03-01T11:00:00Z","hash":"` + v3.Hash +
 			`","sidecarSetName":"log","sidecarList":["proxy"],"controllerRevision":"log-rev"}}`,
@@ -37,14 +37,14 @@ func TestUpgradeWritesOnlyImagesThatChange(t *testing.T) {
 	spec := func(a, b, setup string) string {
 		return `containers: [{name: a, image: ` + a + `}], initContainers: [{name: b, image: ` + b + `, restartPolicy: Always}, {name: setup, image: ` + setup + `}]`
 	}
-	p := runningPod("a", targetFor(spec("a.1", "b.1", "s.1")))
+	p := runningPod("a", desiredFor(spec("a.1", "b.1", "s.1")))
 	for next, want := range map[string]string{
 		spec("a.2", "b.1", "s.1"): `{"containers":[{"image":"a.2","name":"a"}]}`,
 		spec("a.1", "b.2", "s.1"): `{"initContainers":[{"image":"b.2","name":"b"}]}`,
 		spec("a.1", "b.1", "s.2"): ``,
 	} {
-		target := targetFor(next)
-		if got := target.upgrade(p.memberOf(target), "", epoch).patch().Value().Get("spec").Raw(); string(got) != want {
+		desired := desiredFor(next)
+		if got := desired.upgrade(p.match(desired), "", epoch).patch().Value().Get("spec").Raw(); string(got) != want {
 			t.Errorf("spec patch = %s, want %s", got, want)
 		}
 	}
@@ -63,16 +63,16 @@ func TestHotUpgrade(t *testing.T) {
 		{"broken:2 proxy:1", "proxy:1 broken:2 app:1, proxy-1, 70/70 70/70"},
 		{"broken:2 proxy:1 reset", "proxy:1 idle:1 app:1, proxy-1, 70/0 0/70"},
 	} {
-		target := targetFor(hot("proxy:1"))
-		p := runningPod("a", target)
+		desired := desiredFor(hot("proxy:1"))
+		p := runningPod("a", desired)
 		for step := range strings.FieldsSeq(tc.steps) {
 			if step != "reset" {
-				target = targetFor(hot(step))
-				if m := p.upgradeTo(target).memberOf(target); m.available() || m.canReset() && p.started[m.sidecars[0].name] != step {
+				desired = desiredFor(hot(step))
+				if m := p.upgradeTo(desired).match(desired); m.available() || m.canReset() && p.started[m.sidecars[0].name] != step {
 					t.Errorf("%s: the handover to %s ended before the kubelet acted", tc.steps, step)
 				}
-			} else if m := p.memberOf(target); m.canReset() {
-				p.patch(target.reset(m, epoch).patch())
+			} else if m := p.match(desired); m.canReset() {
+				p.patch(desired.reset(m, epoch).patch())
 			}
 			p.sync()
 		}
@@ -87,26 +87,26 @@ func TestHotUpgrade(t *testing.T) {
 }
 
 func TestANewEmptyImageRestartsNoIdleTwin(t *testing.T) {
-	target := targetFor(strings.Replace(hot("proxy:1"), "idle:1", "idle:2", 1))
-	if m := runningPod("a", targetFor(hot("proxy:1"))).memberOf(target); m.canReset() || !m.available() || m.upgradable {
+	desired := desiredFor(strings.Replace(hot("proxy:1"), "idle:1", "idle:2", 1))
+	if m := runningPod("a", desiredFor(hot("proxy:1"))).match(desired); m.canReset() || !m.available() || m.upgradable {
 		t.Errorf("reset %v, available %v, upgradable %v", m.canReset(), m.available(), m.upgradable)
 	}
 }
 
-func TestVerdictKeepsOtherSets(t *testing.T) {
-	target := targetFor(cold("proxy:1"))
-	m := runningPod("a", target).memberOf(target)
+func TestConditionKeepsOtherSets(t *testing.T) {
+	desired := desiredFor(cold("proxy:1"))
+	m := runningPod("a", desired).match(desired)
 	for _, tc := range []struct {
-		was     string
-		verdict verdict
-		want    string
+		was           string
+		upgradability upgradability
+		want          string
 	}{
 		{"", cannotUpgrade, `{"lastTransitionTime":"2026-03-01T10:00:00Z","message":"{\"log\":false}","reason":"UpdateImmutableField","status":"False","type":"SidecarSetUpgradable"}`},
 		{`{"a":false,"log":false}`, canUpgrade, `{"message":"{\"a\":false,\"log\":true}","reason":"UpdateImmutableField","status":"False","type":"SidecarSetUpgradable"}`},
 		{`{"a":true,"log":false}`, canUpgrade, `{"lastTransitionTime":"2026-03-01T10:00:00Z","message":"{\"a\":true,\"log\":true}","reason":"AllSidecarsetUpgradable","status":"True","type":"SidecarSetUpgradable"}`},
 	} {
 		m.upgradableMessage = tc.was
-		if got := m.verdictPatch(tc.verdict, epoch).Value().Get("status", "conditions", "0"); !jsondoc.Equal(got, jsondoc.Raw(tc.want).Value()) {
+		if got := m.conditionPatch(tc.upgradability, epoch).Value().Get("status", "conditions", "0"); !jsondoc.Equal(got, jsondoc.Raw(tc.want).Value()) {
 			t.Errorf("after %s: got %s, want %s", tc.was, got.Raw(), tc.want)
 		}
 	}
@@ -123,16 +123,16 @@ func FuzzPodAnnotations(f *testing.F) {
 			f.Add(uint(i), value)
 		}
 	}
-	v1, v2 := targetFor(hot("proxy:1")), targetFor(hot("proxy:2"))
+	v1, v2 := desiredFor(hot("proxy:1")), desiredFor(hot("proxy:2"))
 	f.Fuzz(func(t *testing.T, key uint, value string) {
 		p := runningPod("a", v1)
 		p.Annotations[keys[key%uint(len(keys))]] = value
 		if p.decode().injection == nil {
 			return
 		}
-		for _, m := range v2.batch(surveyOf(v2, p), noDoubt) {
-			after := p.patch(v2.upgrade(m, "", epoch).patch()).memberOf(v2)
-			if !after.updated || after.damage != "" || p.images() != "proxy:1 proxy:2 app:1" {
+		for _, m := range v2.nextPods(groupsOf(v2, p), noneUnconfirmed) {
+			after := p.patch(v2.upgrade(m, "", epoch).patch()).match(v2)
+			if !after.updated || after.parseErr != "" || p.images() != "proxy:1 proxy:2 app:1" {
 				t.Errorf("upgraded to %s with %v", p.images(), p.Annotations)
 			}
 		}

@@ -35,11 +35,11 @@ func (f *Feature) explainSet(obj *jsondoc.Value) []feature.Finding {
 	if set.Err != nil {
 		return []feature.Finding{{Rule: ruleOf(set.Name), Summary: "no pod is upgraded, since the set is unusable: " + set.Err.Error()}}
 	}
-	t := targetOf(set)
-	s := f.survey(t)
-	p := f.progress(t, s, time.Now(), "")
+	d := desiredOf(set)
+	s := f.groupPods(d)
+	p := f.progress(d, s, time.Now(), "")
 	finding := feature.Finding{
-		Rule: ruleOf(set.Name), Applies: t.rolling(), Summary: p.reason + ": " + p.message, Details: []string{f.impact(t, s)},
+		Rule: ruleOf(set.Name), Applies: d.rolling(), Summary: p.reason + ": " + p.message, Details: []string{f.impact(d, s)},
 	}
 	detail := func(what string, names []string) {
 		if len(names) > 0 {
@@ -50,19 +50,19 @@ func (f *Feature) explainSet(obj *jsondoc.Value) []feature.Finding {
 	if ready := stored.ready(); ready.Reason == reasonWriteFailed {
 		detail("last reported", []string{ready.Message})
 	}
-	if !t.notUpdate {
-		detail("next in line", describe(t.queue(s), (*member).String))
+	if !d.notUpdate {
+		detail("next in line", describe(d.upgradeOrder(s), (*matchedPod).String))
 	}
-	detail("unavailable", describe(sorted(s.unavailable), func(m *member) string { return fmt.Sprintf("%s (%s)", m, m.whyUnavailable()) }))
-	detail("to recreate", describe(sorted(s.notUpgradable), (*member).String))
+	detail("unavailable", describe(sorted(s.unavailable), func(m *matchedPod) string { return fmt.Sprintf("%s (%s)", m, m.whyUnavailable()) }))
+	detail("to recreate", describe(sorted(s.notUpgradable), (*matchedPod).String))
 	detail("without the sidecars", describe(f.lacking(set, s), (*pod).String))
 	detail("damaged", describe(slices.SortedFunc(slices.Values(s.damaged), compareNames), (*pod).String))
 	finding.Details = append(finding.Details, f.securityWarnings(set)...)
 	return []feature.Finding{finding}
 }
 
-func sorted(members []*member) []*member {
-	return slices.SortedFunc(slices.Values(members), compareMembers)
+func sorted(members []*matchedPod) []*matchedPod {
+	return slices.SortedFunc(slices.Values(members), comparePods)
 }
 
 func describe[T any](items []T, text func(T) string) []string {
@@ -74,9 +74,9 @@ func describe[T any](items []T, text func(T) string) []string {
 }
 
 // lacking names the pods that status only counts. It reads every pod.
-func (f *Feature) lacking(set *sidecar.Set, s *survey) []*pod {
+func (f *Feature) lacking(set *sidecar.Set, s *podGroups) []*pod {
 	inScope := f.scopeOf(set)
-	bare := slices.DeleteFunc(f.pods.List(), func(p *pod) bool { return !f.passedOver(set, cohortOf(p)) || !inScope(p.namespace) })
+	bare := slices.DeleteFunc(f.pods.List(), func(p *pod) bool { return !f.passedOver(set, classOf(p)) || !inScope(p.namespace) })
 	return slices.SortedFunc(slices.Values(append(bare, s.incomplete...)), compareNames)
 }
 
@@ -90,7 +90,7 @@ func (f *Feature) explainPod(obj *jsondoc.Value) []feature.Finding {
 		findings = append(findings, f.explainInjected(name, p))
 	}
 	for _, set := range f.selecting(p) {
-		if f.passedOver(set, cohortOf(p)) && f.scopeOf(set)(p.namespace) {
+		if f.passedOver(set, classOf(p)) && f.scopeOf(set)(p.namespace) {
 			findings = append(findings, feature.Finding{
 				Rule: ruleOf(set.Name), Summary: "the set selects this pod but was not injected into it; only a new pod gets the sidecars",
 			})
@@ -109,63 +109,63 @@ func (f *Feature) explainInjected(name string, p *pod) feature.Finding {
 		finding.Summary = "left alone: " + set.SelectsPod(p.labels).String()
 	case !f.scopeOf(set)(p.namespace):
 		finding.Summary = "left alone: the set does not select namespace " + p.namespace
-	case p.damage != "":
-		finding.Summary = "skipped: " + p.damage
+	case p.parseErr != "":
+		finding.Summary = "skipped: " + p.parseErr
 	default:
-		t := targetOf(set)
-		m, complete := t.memberOf(p)
+		d := desiredOf(set)
+		m, complete := d.match(p)
 		if !complete {
-			finding.Summary = "must be recreated: it lacks a container of the set; " + f.whyRecreate(t, m.stamp.imagelessHash)
+			finding.Summary = "must be recreated: it lacks a container of the set; " + f.whyRecreate(d, m.injectedRevision.imagelessHash)
 			break
 		}
-		finding.Applies, finding.Summary = f.outlookOf(t, &m)
+		finding.Applies, finding.Summary = f.outlookOf(d, &m)
 		if !m.updated && m.upgradable {
-			finding.Details = t.imageChanges(&m)
+			finding.Details = d.imageChanges(&m)
 		}
 	}
 	return finding
 }
 
 // outlookOf says whether a rollout reaches a pod, and what happens to it next.
-func (f *Feature) outlookOf(t *target, m *member) (reached bool, summary string) {
-	switch selected := t.SelectsForUpdate(m.labels); {
+func (f *Feature) outlookOf(d *desired, m *matchedPod) (reached bool, summary string) {
+	switch selected := d.SelectsForUpdate(m.labels); {
 	case m.updated && m.available():
 		return true, "up to date"
 	case m.updated:
 		return true, "up to date, but counts against maxUnavailable: " + m.whyUnavailable()
 	case !m.upgradable:
-		return false, "must be recreated: " + f.whyRecreate(t, m.stamp.imagelessHash)
-	case t.notUpdate:
+		return false, "must be recreated: " + f.whyRecreate(d, m.injectedRevision.imagelessHash)
+	case d.notUpdate:
 		return false, "not upgraded: updateStrategy.type is NotUpdate"
-	case t.fault != nil:
-		return false, "not upgraded: " + t.fault.Error()
+	case d.err != nil:
+		return false, "not upgraded: " + d.err.Error()
 	case !selected.OK:
 		return false, "kept back by updateStrategy.selector: " + selected.String()
-	case t.paused:
+	case d.paused:
 		return false, "not upgraded while updateStrategy.paused is true"
 	case m.awaitedSidecar() != nil:
 		return true, "will be upgraded in place after an earlier write: " + m.whyUnavailable()
 	}
-	return f.turnOf(t, m.pod)
+	return f.turnOf(d, m.pod)
 }
 
 // turnOf places a candidate in the queue, which its own copy joins in the cached one's stead.
-func (f *Feature) turnOf(t *target, p *pod) (reached bool, summary string) {
-	others := slices.DeleteFunc(f.selected(t), func(other *pod) bool { return other.key() == p.key() })
-	s := t.survey(append(others, p))
-	queue := t.queue(s)
-	position := slices.IndexFunc(queue, func(m *member) bool { return m.pod == p })
+func (f *Feature) turnOf(d *desired, p *pod) (reached bool, summary string) {
+	others := slices.DeleteFunc(f.selected(d), func(other *pod) bool { return other.key() == p.key() })
+	s := d.groupPods(append(others, p))
+	queue := d.upgradeOrder(s)
+	position := slices.IndexFunc(queue, func(m *matchedPod) bool { return m.pod == p })
 	switch {
 	case position < 0:
 		return false, fmt.Sprintf("kept back by updateStrategy.partition, as one of the last %d", s.partition)
-	case position < len(t.batch(s, func(*pod) bool { return false })):
+	case position < len(d.nextPods(s, func(*pod) bool { return false })):
 		return true, "will be upgraded in place in the next batch"
 	}
-	return true, fmt.Sprintf("will be upgraded in place, as number %d of %d; %s", position+1, len(queue), f.progress(t, s, time.Now(), "").message)
+	return true, fmt.Sprintf("will be upgraded in place, as number %d of %d; %s", position+1, len(queue), f.progress(d, s, time.Now(), "").message)
 }
 
-func (t *target) imageChanges(m *member) []string {
-	images := t.upgrade(m, "", time.Time{}).images
+func (d *desired) imageChanges(m *matchedPod) []string {
+	images := d.upgrade(m, "", time.Time{}).images
 	return describe(slices.Sorted(maps.Keys(images)), func(name string) string {
 		return fmt.Sprintf("container %q: %s becomes %s", name, m.container(name).image, images[name])
 	})

@@ -28,9 +28,9 @@ func pullFails(p *fakePod) {
 
 func TestExplainAStalledRollout(t *testing.T) {
 	spec := cold("typo:2") + ", updateStrategy: {partition: 1}"
-	v1, older := targetFor(cold("proxy:1")), targetFor(withEnv)
+	v1, older := desiredFor(cold("proxy:1")), desiredFor(withEnv)
 	pods := map[string]jsondoc.Raw{
-		"stuck": runningPod("stuck", v1).upgradeTo(targetFor(spec)).with(pullFails).json(),
+		"stuck": runningPod("stuck", v1).upgradeTo(desiredFor(spec)).with(pullFails).json(),
 		"a":     runningPod("a", v1).json(),
 		"b":     runningPod("b", v1).json(),
 		"old":   runningPod("old", older).json(),
@@ -73,7 +73,7 @@ damaged: shop/bad`
 }
 
 func TestExplainASetThatIsNotAppliedYet(t *testing.T) {
-	v1 := targetFor(cold("proxy:1"))
+	v1 := desiredFor(cold("proxy:1"))
 	pod := runningPod("a", v1).json()
 	for spec, want := range map[string]struct{ set, pod string }{
 		cold("proxy:1"): {"Complete: 1 of 1 pod updated", "up to date"},

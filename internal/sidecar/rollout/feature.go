@@ -21,16 +21,16 @@ type Feature struct {
 	sidecar *sidecar.Feature
 	metrics *metrics
 
-	pods   *kube.Store[*pod]
-	roster *roster
-	census *census
+	pods       *kube.Store[*pod]
+	podsBySet  *podsBySet
+	podCounter *podCounter
 }
 
 // New declares a store of all pods, and shares the stores of sidecars.
 func New(env feature.Env, sidecars *sidecar.Feature) *Feature {
 	f := &Feature{
 		env: env, sidecar: sidecars, metrics: newMetrics(env.Metrics),
-		roster: &roster{bySet: map[string]map[*pod]struct{}{}}, census: newCensus(),
+		podsBySet: &podsBySet{bySet: map[string]map[*pod]struct{}{}}, podCounter: newPodCounter(),
 	}
 	f.pods = kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, func(key kube.Key, obj *jsondoc.Value) (*pod, bool) {
 		p := decodePod(key, obj)
@@ -41,21 +41,21 @@ func New(env feature.Env, sidecars *sidecar.Feature) *Feature {
 }
 
 // Run is the loop.
-func (f *Feature) Run(ctx context.Context) { newLoop(f).run(ctx) }
+func (f *Feature) Run(ctx context.Context) { newController(f).run(ctx) }
 
 func (f *Feature) index(change kube.Change[*pod]) {
-	f.roster.update(change)
-	if !changesCohort(change) {
+	f.podsBySet.update(change)
+	if !changesClass(change) {
 		return
 	}
 	if change.Exists {
-		f.census.adjust(cohortOf(change.New), +1)
+		f.podCounter.adjust(classOf(change.New), +1)
 	}
 	if change.Existed {
-		f.census.adjust(cohortOf(change.Old), -1)
+		f.podCounter.adjust(classOf(change.Old), -1)
 	}
 }
 
-func changesCohort(change kube.Change[*pod]) bool {
-	return !change.Existed || !change.Exists || cohortOf(change.Old) != cohortOf(change.New)
+func changesClass(change kube.Change[*pod]) bool {
+	return !change.Existed || !change.Exists || classOf(change.Old) != classOf(change.New)
 }

@@ -49,7 +49,7 @@ func barePod(namespace, name string, has labels.Set) jsondoc.Raw {
 		namespace, name, jsondoc.Encode(has))
 }
 
-func revisionJSON(t *target) jsondoc.Raw { return jsondoc.Encode(t.NewRevision("graft-system", 0, 1)) }
+func revisionJSON(t *desired) jsondoc.Raw { return jsondoc.Encode(t.NewRevision("graft-system", 0, 1)) }
 
 func TestPodsThatDoNotCountAsMissing(t *testing.T) {
 	web := labels.Set{"app": "web"}
@@ -66,12 +66,12 @@ func TestPodsThatDoNotCountAsMissing(t *testing.T) {
 		pod("canary", "annotations: {kruise.io/sidecarset-injected-list: next}", ""),
 		pod("counts", "annotations: {kruise.io/sidecarset-injected-list: other}", ""),
 	)
-	if got := f.countBare(targetFor(cold("proxy:1")).Set); got != 1 {
+	if got := f.countBare(desiredFor(cold("proxy:1")).Set); got != 1 {
 		t.Errorf("%d pods count as missing, want 1", got)
 	}
 }
 
-func TestCensusAgreesWithAScan(t *testing.T) {
+func TestPodCounterAgreesWithAScan(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	f := featureWith(namespaceJSON("n1", "team: a"), namespaceJSON("n2", "team: b"))
@@ -87,7 +87,7 @@ func TestCensusAgreesWithAScan(t *testing.T) {
 		spec := fmt.Sprintf("{selector: {matchExpressions: [%s, %s]}, %s %s}", requirement(), requirement(),
 			pick("", "namespaceSelector: {matchLabels: {team: a}},"), cold("proxy:1"))
 		set := sidecar.Decode(fromYAML("{metadata: {name: log}, spec: " + spec + "}"))
-		if got, want := f.countBare(must(set, set.Err)), len(f.lacking(set, &survey{})); got != want {
+		if got, want := f.countBare(must(set, set.Err)), len(f.lacking(set, &podGroups{})); got != want {
 			t.Fatalf("the census finds %d pods for %s, a scan %d", got, spec, want)
 		}
 	}
@@ -98,13 +98,13 @@ func TestAPodWakesOnlyItsOwnSets(t *testing.T) {
 	for i := range 1000 {
 		f.put(fromYAML(fmt.Sprintf("{apiVersion: apps.kruise.io/v1beta1, kind: SidecarSet, metadata: {name: s%d}, spec: {selector: {matchLabels: {app: a%[1]d}}, %s}}", i, cold("i"))))
 	}
-	l := newLoop(f)
+	l := newController(f)
 	for key := range f.sidecar.Sets.All() {
 		l.remember(key.Name).bareCounted.Store(true)
 	}
 	f.pods.Notify(t.Context(), l.podChanged)
-	f.put(barePod("shop", "a", labels.Set{"app": "a7"}), runningPod("b", targetFor(cold("proxy:1"))).json())
-	for name, m := range l.memories {
+	f.put(barePod("shop", "a", labels.Set{"app": "a7"}), runningPod("b", desiredFor(cold("proxy:1"))).json())
+	for name, m := range l.states {
 		if recounts := !m.bareCounted.Load(); recounts != (name == "s7") {
 			t.Errorf("set %s recounts: %v", name, recounts)
 		}
@@ -126,7 +126,7 @@ func bytesPerPod(n int, pod func(i int) jsondoc.Raw) uint64 {
 	for i := range n {
 		f.put(pod(i))
 	}
-	f.countBare(targetFor(cold("proxy:1")).Set)
+	f.countBare(desiredFor(cold("proxy:1")).Set)
 	defer runtime.KeepAlive(f)
 	return (liveHeap() - before) / uint64(n)
 }
@@ -146,7 +146,7 @@ func TestUnrelatedPodsAreCheap(t *testing.T) {
 }
 
 func BenchmarkPodMemory(b *testing.B) {
-	injected := string(runningPod("NAME", targetFor(cold("proxy:1"))).upgradeTo(targetFor(cold("proxy:2"))).json())
+	injected := string(runningPod("NAME", desiredFor(cold("proxy:1"))).upgradeTo(desiredFor(cold("proxy:2"))).json())
 	for name, pod := range map[string]func(int) jsondoc.Raw{
 		"unrelated": unrelatedPod,
 		"upgraded": func(i int) jsondoc.Raw {
@@ -162,16 +162,16 @@ func BenchmarkPodMemory(b *testing.B) {
 }
 
 func BenchmarkPlan(b *testing.B) {
-	v1 := targetFor(cold("proxy:1"))
+	v1 := desiredFor(cold("proxy:1"))
 	for _, n := range []int{2000, 20_000} {
 		b.Run(fmt.Sprint("pods=", n), func(b *testing.B) {
 			f := featureWith()
 			for i := range n {
 				f.put(runningPod(fmt.Sprint("web-", i), v1).json())
 			}
-			t := targetFor(cold("proxy:2"))
+			t := desiredFor(cold("proxy:2"))
 			for b.Loop() {
-				writes := t.writes(f.survey(t), writeInputs{inDoubt: noDoubt})
+				writes := t.writes(f.groupPods(t), writeInputs{unconfirmed: noneUnconfirmed})
 				if !slices.EqualFunc(writes, []string{"web-0"}, func(w podWrite, name string) bool { return w.pod.name == name }) {
 					b.Fatalf("planned %v", writes)
 				}

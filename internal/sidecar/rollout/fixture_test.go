@@ -36,9 +36,9 @@ metadata: {name: log, uid: set-uid, resourceVersion: "70", generation: 2},
 spec: {selector: {matchLabels: {app: web}}, ` + spec + `}}`)))
 }
 
-func targetFor(spec string) *target {
+func desiredFor(spec string) *desired {
 	set := sidecar.Decode(setJSON(spec))
-	return targetOf(must(set, set.Err))
+	return desiredOf(must(set, set.Err))
 }
 
 func cold(image string) string { return fmt.Sprintf("containers: [{name: proxy, image: %q}]", image) }
@@ -58,7 +58,7 @@ type fakePod struct {
 }
 
 // newPod returns a pod that t was injected into and that has not started.
-func newPod(name string, t *target, labels ...string) *fakePod {
+func newPod(name string, t *desired, labels ...string) *fakePod {
 	p := &fakePod{started: map[string]string{}}
 	p.ObjectMeta = metav1.ObjectMeta{
 		Namespace: "shop", Name: name, UID: types.UID(name), ResourceVersion: "1", CreationTimestamp: metav1.NewTime(epoch),
@@ -102,7 +102,7 @@ func (p *fakePod) inject(c sidecarSpec) {
 	}
 }
 
-func runningPod(name string, t *target, labels ...string) *fakePod {
+func runningPod(name string, t *desired, labels ...string) *fakePod {
 	return newPod(name, t, labels...).sync()
 }
 
@@ -163,16 +163,16 @@ func (p *fakePod) decode() *pod {
 	return decodePod(kube.Key{Namespace: p.Namespace, Name: p.Name}, p.json().Value())
 }
 
-func (p *fakePod) memberOf(t *target) *member {
-	m, matched := t.memberOf(p.decode())
+func (p *fakePod) match(t *desired) *matchedPod {
+	m, matched := t.match(p.decode())
 	if !matched {
 		panic(p.Name + " is not matched")
 	}
 	return &m
 }
 
-func (p *fakePod) upgradeTo(t *target) *fakePod {
-	return p.patch(t.upgrade(p.memberOf(t), "log-rev", epoch).patch())
+func (p *fakePod) upgradeTo(t *desired) *fakePod {
+	return p.patch(t.upgrade(p.match(t), "log-rev", epoch).patch())
 }
 
 func (p *fakePod) images() string {
@@ -183,15 +183,15 @@ func (p *fakePod) images() string {
 	return strings.Join(images, " ")
 }
 
-func surveyOf(t *target, pods ...*fakePod) *survey {
+func groupsOf(t *desired, pods ...*fakePod) *podGroups {
 	decoded := make([]*pod, len(pods))
 	for i, p := range pods {
 		decoded[i] = p.decode()
 	}
-	return t.survey(decoded)
+	return t.groupPods(decoded)
 }
 
-func namesOf(members []*member) string {
+func namesOf(members []*matchedPod) string {
 	names := make([]string, len(members))
 	for i, m := range members {
 		names[i] = m.name
@@ -199,4 +199,4 @@ func namesOf(members []*member) string {
 	return strings.Join(names, " ")
 }
 
-func noDoubt(*pod) bool { return false }
+func noneUnconfirmed(*pod) bool { return false }

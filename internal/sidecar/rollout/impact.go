@@ -29,9 +29,9 @@ func (f *Feature) Impact(obj, old *jsondoc.Value) []string {
 		before = append(before, sidecar.Decode(old.Raw()))
 	}
 	if f.env.Client != nil { // without a cluster no pod is running
-		t := targetOf(set)
-		s := f.survey(t)
-		warnings = append(warnings, f.impact(t, s, before...))
+		d := desiredOf(set)
+		s := f.groupPods(d)
+		warnings = append(warnings, f.impact(d, s, before...))
 		if len(before) > 0 && len(s.matched) > 0 {
 			if fields := newPodsOnly(&before[0].Spec.Template, &set.Spec.Template); len(fields) > 0 {
 				warnings = append(warnings, fmt.Sprintf("only new pods get the change to %s", strings.Join(fields, " and ")))
@@ -42,7 +42,7 @@ func (f *Feature) Impact(obj, old *jsondoc.Value) []string {
 }
 
 // impact says in one line what t does to the running pods that it selects.
-func (f *Feature) impact(t *target, s *survey, earlier ...*sidecar.Set) string {
+func (f *Feature) impact(d *desired, s *podGroups, earlier ...*sidecar.Set) string {
 	var parts []string
 	total := 0
 	add := func(n int, one, many, why string) {
@@ -54,16 +54,16 @@ func (f *Feature) impact(t *target, s *survey, earlier ...*sidecar.Set) string {
 	keep := func(n int, why string) { add(n, "keeps its sidecars", "keep their sidecars", "("+why+")") }
 	upgradable := len(s.candidates) + len(s.waiting)
 	switch {
-	case t.notUpdate:
+	case d.notUpdate:
 		keep(upgradable, "updateStrategy.type is NotUpdate")
-	case t.paused:
+	case d.paused:
 		add(s.due(), "upgrades in place", "upgrade in place", "once updateStrategy.paused is lifted")
 	default:
 		add(s.due(), "upgrades in place", "upgrade in place", "")
 	}
-	add(len(s.notUpgradable), recreated, recreated, "("+f.commonestDrift(t, s.notUpgradable, earlier)+")")
-	add(f.countBare(t.Set)+len(s.incomplete), recreated, recreated, "(sidecar missing)")
-	if !t.notUpdate {
+	add(len(s.notUpgradable), recreated, recreated, "("+f.commonestDrift(d, s.notUpgradable, earlier)+")")
+	add(f.countBare(d.Set)+len(s.incomplete), recreated, recreated, "(sidecar missing)")
+	if !d.notUpdate {
 		keep(upgradable-s.due(), "updateStrategy.partition")
 	}
 	keep(len(s.unselected), "updateStrategy.selector")
@@ -75,9 +75,9 @@ func (f *Feature) impact(t *target, s *survey, earlier ...*sidecar.Set) string {
 	return counted(total, "pod matches", "pods match") + ": " + strings.Join(parts, ", ")
 }
 
-func (s *survey) updatedIntact() (n int) {
+func (s *podGroups) updatedIntact() (n int) {
 	for _, m := range s.matched {
-		if m.updated && m.damage == "" {
+		if m.updated && m.parseErr == "" {
 			n++
 		}
 	}
@@ -85,16 +85,16 @@ func (s *survey) updatedIntact() (n int) {
 }
 
 // commonestDrift says why most of some pods cannot be upgraded in place.
-func (f *Feature) commonestDrift(t *target, members []*member, earlier []*sidecar.Set) string {
+func (f *Feature) commonestDrift(d *desired, members []*matchedPod, earlier []*sidecar.Set) string {
 	counts := map[string]int{}
 	for _, m := range members {
-		counts[m.stamp.imagelessHash]++
+		counts[m.injectedRevision.imagelessHash]++
 	}
 	if len(counts) == 0 {
 		return ""
 	}
 	hashes := slices.Sorted(maps.Keys(counts))
-	why := f.whyRecreate(t, slices.MaxFunc(hashes, func(a, b string) int { return counts[a] - counts[b] }), earlier...)
+	why := f.whyRecreate(d, slices.MaxFunc(hashes, func(a, b string) int { return counts[a] - counts[b] }), earlier...)
 	if len(hashes) > 1 {
 		why += ", among other changes"
 	}

@@ -13,7 +13,7 @@ import (
 const withEnv = `containers: [{name: proxy, image: "proxy:1", env: [{name: TOKEN, value: secret}]}]`
 
 func TestImpact(t *testing.T) {
-	v1, older := targetFor(cold("proxy:1")), targetFor(withEnv)
+	v1, older := desiredFor(cold("proxy:1")), desiredFor(withEnv)
 	f := featureWith(revisionJSON(older), barePod("shop", "bare", labels.Set{"app": "web"}),
 		runningPod("a", v1, "canary=x").json(), runningPod("b", v1).json(), runningPod("c", older).json())
 	const missing = "1 must be recreated (sidecar missing)"
@@ -44,7 +44,7 @@ func TestDrift(t *testing.T) {
 		{"initContainers: [" + a + "]", "initContainers: [" + b + "]", ""},
 		{"initContainers: [" + n + "]", "initContainers: [" + n + "," + b + "]", `"b" was added`},
 	} {
-		if got := drift(&targetFor(tc.from).Spec.Template, &targetFor(tc.to).Spec.Template); got != tc.want {
+		if got := drift(&desiredFor(tc.from).Spec.Template, &desiredFor(tc.to).Spec.Template); got != tc.want {
 			t.Errorf("%s to %s: %q, want %q", tc.from, tc.to, got, tc.want)
 		}
 	}
@@ -56,7 +56,7 @@ func TestSecurityWarningsNameOnlySelectedNamespacesThatEnforce(t *testing.T) {
 		namespaceJSON("shop", "team: a, "+podspec.EnforceLabel+": baseline"), namespaceJSON("other", podspec.EnforceLabel+": baseline"),
 		namespaceJSON("graft-system", "team: a, "+podspec.EnforceLabel+": restricted"),
 	)
-	set := targetFor("namespaceSelector: {matchLabels: {team: a}}, containers: [{name: c, image: i, securityContext: {privileged: true}}]")
+	set := desiredFor("namespaceSelector: {matchLabels: {team: a}}, containers: [{name: c, image: i, securityContext: {privileged: true}}]")
 	want := []string{`Pod Security level "baseline" will refuse the pods that this set selects in namespace shop: "c" is privileged`}
 	if diff := cmp.Diff(want, f.securityWarnings(set.Set)); diff != "" {
 		t.Error(diff)

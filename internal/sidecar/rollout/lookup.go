@@ -29,20 +29,20 @@ func (f *Feature) scopeOf(set *sidecar.Set) func(namespace string) bool {
 }
 
 // selected returns the pods that t selects and was injected into.
-func (f *Feature) selected(t *target) []*pod {
-	inScope := f.scopeOf(t.Set)
-	return slices.DeleteFunc(f.roster.of(t.Name), func(p *pod) bool {
-		return !t.SelectsPod(p.labels).OK || !inScope(p.namespace)
+func (f *Feature) selected(d *desired) []*pod {
+	inScope := f.scopeOf(d.Set)
+	return slices.DeleteFunc(f.podsBySet.of(d.Name), func(p *pod) bool {
+		return !d.SelectsPod(p.labels).OK || !inScope(p.namespace)
 	})
 }
 
-func (f *Feature) survey(t *target) *survey { return t.survey(f.selected(t)) }
+func (f *Feature) groupPods(d *desired) *podGroups { return d.groupPods(f.selected(d)) }
 
 // countBare returns how many pods a set selects but was never injected into.
 func (f *Feature) countBare(set *sidecar.Set) int {
 	inScope, bare := f.scopeOf(set), 0
-	for _, h := range f.census.candidates(set.PodRequirements(), inScope) {
-		if f.passedOver(set, h.cohort) && inScope(h.namespace) {
+	for _, h := range f.podCounter.candidates(set.PodRequirements(), inScope) {
+		if f.passedOver(set, h.podClass) && inScope(h.namespace) {
 			bare += h.pods
 		}
 	}
@@ -51,7 +51,7 @@ func (f *Feature) countBare(set *sidecar.Set) int {
 
 // passedOver reports whether a set's pod selector takes in a cohort that has
 // neither the set nor a canary that stands in for it.
-func (f *Feature) passedOver(set *sidecar.Set, c cohort) bool {
+func (f *Feature) passedOver(set *sidecar.Set, c podClass) bool {
 	injected := sidecar.ParseInjected(c.sets)
 	if slices.Contains(injected, set.Name) || f.sidecar.Exempt(c.namespace) || !set.SelectsPod(c.labels).OK {
 		return false
@@ -77,26 +77,26 @@ func (f *Feature) set(name string) (*sidecar.Set, bool) {
 	return f.sidecar.Sets.Get(kube.Key{Name: name})
 }
 
-// rivalsOf returns the lookup that writeInputs needs.
-func (f *Feature) rivalsOf(t *target) func(*pod) []*target {
-	return func(p *pod) []*target {
-		var rivals []*target
+// conflictingSets returns the lookup that writeInputs needs.
+func (f *Feature) conflictingSets(d *desired) func(*pod) []*desired {
+	return func(p *pod) []*desired {
+		var conflicting []*desired
 		for _, name := range p.sets() {
-			if set, found := f.set(name); name > t.Name && found && set.Err == nil {
-				if rival := targetOf(set); rival.rolling() && p.stampOf(name).hash == rival.Hash {
-					rivals = append(rivals, rival)
+			if set, found := f.set(name); name > d.Name && found && set.Err == nil {
+				if other := desiredOf(set); other.rolling() && p.revisionOf(name).hash == other.Hash {
+					conflicting = append(conflicting, other)
 				}
 			}
 		}
-		return rivals
+		return conflicting
 	}
 }
 
 // whyRecreate says what, besides images, sets t apart from a pod. It looks for
 // the pod's template in the set's revisions, and then in also.
-func (f *Feature) whyRecreate(t *target, imagelessHash string, also ...*sidecar.Set) string {
+func (f *Feature) whyRecreate(d *desired, imagelessHash string, also ...*sidecar.Set) string {
 	var templates []*sidecar.Template
-	for _, revision := range f.sidecar.RevisionsOf(t.Name) {
+	for _, revision := range f.sidecar.RevisionsOf(d.Name) {
 		var recorded sidecar.Template
 		if revision.Annotations[sidecar.ImagelessHashAnnotation] == imagelessHash &&
 			jsondoc.Raw(revision.Data).Value().Get("spec").Decode(&recorded) == nil {
@@ -109,7 +109,7 @@ func (f *Feature) whyRecreate(t *target, imagelessHash string, also ...*sidecar.
 		}
 	}
 	for _, template := range templates {
-		if changes := drift(template, &t.Spec.Template); changes != "" {
+		if changes := drift(template, &d.Spec.Template); changes != "" {
 			return changes
 		}
 	}

@@ -46,7 +46,7 @@ func (s *strategy) rankOf(pod labels.Labels) rank {
 // A place is a pod with all that orders it, side by side in memory: reaching
 // into the pods took most of the time of a large set's pass.
 type place struct {
-	*member
+	*matchedPod
 	rank                            rank
 	stage                           int
 	readySince, restarts, createdAt int64
@@ -64,21 +64,21 @@ func (a *place) compare(b *place) int {
 	if order != 0 {
 		return order
 	}
-	return compareMembers(a.member, b.member)
+	return comparePods(a.matchedPod, b.matchedPod)
 }
 
 // order sorts candidates into the order of their upgrades. It depends on the
 // pods alone, so every pass and every leader agrees on it.
-func (s *strategy) order(candidates, matched []*member) []*member {
+func (s *strategy) order(candidates, matched []*matchedPod) []*matchedPod {
 	places, sorted := make([]place, len(candidates)), make([]*place, len(candidates))
 	for i, m := range candidates {
 		places[i] = place{m, s.rankOf(m.labels), m.stage(), m.readySince(), m.restarts, m.createdAt}
 		sorted[i] = &places[i]
 	}
 	slices.SortFunc(sorted, (*place).compare)
-	ordered := make([]*member, len(places))
+	ordered := make([]*matchedPod, len(places))
 	for i, p := range sorted {
-		ordered[i] = p.member
+		ordered[i] = p.matchedPod
 	}
 	return scatter(ordered, matched, s.scatter)
 }
@@ -88,7 +88,7 @@ func compareNames(a, b *pod) int {
 }
 
 // stage says how far a pod has come towards running.
-func (m *member) stage() int {
+func (m *matchedPod) stage() int {
 	switch {
 	case !m.scheduled:
 		return 0
@@ -100,11 +100,11 @@ func (m *member) stage() int {
 	return 1
 }
 
-func (m *member) readySince() int64 {
+func (m *matchedPod) readySince() int64 {
 	if !m.ready {
 		return math.MaxInt64
 	}
 	return m.readyChangedAt
 }
 
-func compareMembers(a, b *member) int { return compareNames(a.pod, b.pod) }
+func comparePods(a, b *matchedPod) int { return compareNames(a.pod, b.pod) }

@@ -6,15 +6,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// A survey sorts the pods that a set selects by what a rollout has to do with them.
-type survey struct {
-	matched []*member // each is also in at most one of the next five lists
+// A podGroups sorts the pods that a set selects by what a rollout has to do with them.
+type podGroups struct {
+	matched []*matchedPod // each is also in at most one of the next five lists
 
-	unavailable   []*member // updated, but not ready or not settled: these use up the budget
-	unselected    []*member // outdated, and outside updateStrategy.selector
-	notUpgradable []*member // outdated in more than images
-	waiting       []*member // outdated, and the kubelet has yet to act on an earlier write
-	candidates    []*member // outdated, and can be upgraded now
+	unavailable   []*matchedPod // updated, but not ready or not settled: these use up the budget
+	unselected    []*matchedPod // outdated, and outside updateStrategy.selector
+	notUpgradable []*matchedPod // outdated in more than images
+	waiting       []*matchedPod // outdated, and the kubelet has yet to act on an earlier write
+	candidates    []*matchedPod // outdated, and can be upgraded now
 
 	damaged    []*pod // their annotations cannot be read, so they are never written and use no budget
 	incomplete []*pod // injected, but without one of the set's containers
@@ -23,27 +23,27 @@ type survey struct {
 	partition, maxUnavailable    int
 }
 
-// survey sorts pods, which t selects and has been injected into.
-func (t *target) survey(pods []*pod) *survey {
-	s := &survey{}
-	members := make([]member, len(pods))
+// groupPods sorts pods, which t selects and has been injected into.
+func (d *desired) groupPods(pods []*pod) *podGroups {
+	s := &podGroups{}
+	members := make([]matchedPod, len(pods))
 	for i, p := range pods {
-		if p.damage != "" {
+		if p.parseErr != "" {
 			s.damaged = append(s.damaged, p)
 		}
 		var complete bool
-		if members[i], complete = t.memberOf(p); complete {
-			s.add(t, &members[i])
-		} else if p.damage == "" {
+		if members[i], complete = d.match(p); complete {
+			s.add(d, &members[i])
+		} else if p.parseErr == "" {
 			s.incomplete = append(s.incomplete, p)
 		}
 	}
-	s.partition = partitionOf(t.partition, len(s.matched))
-	s.maxUnavailable = scaled(t.maxUnavailable, len(s.matched))
+	s.partition = partitionOf(d.partition, len(s.matched))
+	s.maxUnavailable = scaled(d.maxUnavailable, len(s.matched))
 	return s
 }
 
-func (s *survey) add(t *target, m *member) {
+func (s *podGroups) add(d *desired, m *matchedPod) {
 	s.matched = append(s.matched, m)
 	if m.updated {
 		s.updated++
@@ -54,10 +54,10 @@ func (s *survey) add(t *target, m *member) {
 	switch {
 	case m.updated && m.available():
 		s.updatedReady++
-	case m.damage != "":
+	case m.parseErr != "":
 	case m.updated:
 		s.unavailable = append(s.unavailable, m)
-	case !t.SelectsForUpdate(m.labels).OK:
+	case !d.SelectsForUpdate(m.labels).OK:
 		s.unselected = append(s.unselected, m)
 	case !m.upgradable:
 		s.notUpgradable = append(s.notUpgradable, m)
@@ -69,35 +69,35 @@ func (s *survey) add(t *target, m *member) {
 }
 
 // due returns how many pods the strategy still wants upgraded in place.
-func (s *survey) due() int {
+func (s *podGroups) due() int {
 	return max(0, len(s.candidates)+len(s.waiting)-s.partition)
 }
 
 // budget returns how many ready pods may be disturbed now.
-func (s *survey) budget() int {
+func (s *podGroups) budget() int {
 	return max(0, s.maxUnavailable-len(s.unavailable))
 }
 
-// queue returns the candidates that the partition lets through, in order.
-func (t *target) queue(s *survey) []*member {
+// upgradeOrder returns the candidates that the partition lets through, in order.
+func (d *desired) upgradeOrder(s *podGroups) []*matchedPod {
 	if len(s.candidates) <= s.partition {
 		return nil
 	}
-	return t.order(s.candidates, s.matched)[:len(s.candidates)-s.partition]
+	return d.order(s.candidates, s.matched)[:len(s.candidates)-s.partition]
 }
 
-// batch returns the pods to upgrade now. A pod is inDoubt if an earlier write to
+// nextPods returns the pods to upgrade now. A pod is inDoubt if an earlier write to
 // it may have succeeded unseen; it goes first, so the budget is spent on it again
 // and not on a second pod.
-func (t *target) batch(s *survey, inDoubt func(*pod) bool) []*member {
+func (d *desired) nextPods(s *podGroups, unconfirmed func(*pod) bool) []*matchedPod {
 	budget := s.budget()
-	free := func(m *member) bool { return !m.ready }
-	if !t.rolling() || budget == 0 && !slices.ContainsFunc(s.candidates, free) {
+	free := func(m *matchedPod) bool { return !m.ready }
+	if !d.rolling() || budget == 0 && !slices.ContainsFunc(s.candidates, free) {
 		return nil
 	}
-	queue := t.queue(s)
-	doubted := slices.DeleteFunc(slices.Clone(s.candidates), func(m *member) bool { return !inDoubt(m.pod) })
-	rest := slices.DeleteFunc(slices.Clone(queue), func(m *member) bool { return inDoubt(m.pod) })
+	queue := d.upgradeOrder(s)
+	doubted := slices.DeleteFunc(slices.Clone(s.candidates), func(m *matchedPod) bool { return !unconfirmed(m.pod) })
+	rest := slices.DeleteFunc(slices.Clone(queue), func(m *matchedPod) bool { return unconfirmed(m.pod) })
 	queue = append(doubted, rest...)[:len(queue)]
 	for i, m := range queue {
 		if free(m) {

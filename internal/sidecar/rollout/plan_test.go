@@ -12,9 +12,9 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-func TestBatch(t *testing.T) {
-	v1, v2 := targetFor(cold("proxy:1")), targetFor(cold("proxy:2"))
-	otherEnv := targetFor(`containers: [{name: proxy, image: "proxy:1", env: [{name: A}]}]`)
+func TestNextPods(t *testing.T) {
+	v1, v2 := desiredFor(cold("proxy:1")), desiredFor(cold("proxy:2"))
+	otherEnv := desiredFor(`containers: [{name: proxy, image: "proxy:1", env: [{name: A}]}]`)
 	old := func(name string, labels ...string) *fakePod { return runningPod(name, v1, labels...) }
 	down := func(p *fakePod) *fakePod { return p.setReady(false, epoch) }
 	damaged := func(p *fakePod) { p.Annotations[sidecar.UpdateStateAnnotation] = "{" }
@@ -34,7 +34,7 @@ func TestBatch(t *testing.T) {
 		{"an updated pod that is not ready costs", "", pods{old("a"), down(runningPod("b", v2)), down(old("c"))}, "c"},
 		{"so does one that the kubelet has not restarted", "", pods{old("a"), old("b").upgradeTo(v2)}, ""},
 		{"until it has", "", pods{old("a"), old("b").upgradeTo(v2).sync()}, "a"},
-		{"an unsettled sidecar is not written again", "", pods{old("a").upgradeTo(targetFor(cold("proxy:3")))}, ""},
+		{"an unsettled sidecar is not written again", "", pods{old("a").upgradeTo(desiredFor(cold("proxy:3")))}, ""},
 		{"the partition keeps the last", "partition: 2, maxUnavailable: 9", pods{old("a"), old("b"), old("c"), runningPod("d", v2)}, "a"},
 		{"the partition binds free pods too", "partition: 1", pods{down(old("a")), down(old("b"))}, "a"},
 		{"the selector", "selector: {matchLabels: {canary: x}}", pods{old("a"), old("b", "canary=x")}, "b"},
@@ -46,8 +46,8 @@ func TestBatch(t *testing.T) {
 		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			target := targetFor(cold("proxy:2") + ", updateStrategy: {" + tc.strategy + "}")
-			if got := namesOf(target.batch(surveyOf(target, tc.pods...), noDoubt)); got != tc.want {
+			desired := desiredFor(cold("proxy:2") + ", updateStrategy: {" + tc.strategy + "}")
+			if got := namesOf(desired.nextPods(groupsOf(desired, tc.pods...), noneUnconfirmed)); got != tc.want {
 				t.Errorf("batch = %q, want %q", got, tc.want)
 			}
 		})
@@ -66,7 +66,7 @@ func TestPartitionOf(t *testing.T) {
 }
 
 func TestOrder(t *testing.T) {
-	v1 := targetFor(cold("proxy:1"))
+	v1 := desiredFor(cold("proxy:1"))
 	old := func(name string, labels ...string) *fakePod { return runningPod(name, v1, labels...) }
 	for _, tc := range []struct {
 		name, priority string
@@ -94,8 +94,8 @@ func TestOrder(t *testing.T) {
 		}, "f e d c b a"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			target := targetFor(cold("proxy:2") + ", updateStrategy: {priorityStrategy: {" + tc.priority + "}}")
-			if got := namesOf(target.queue(surveyOf(target, tc.pods...))); got != tc.want {
+			desired := desiredFor(cold("proxy:2") + ", updateStrategy: {priorityStrategy: {" + tc.priority + "}}")
+			if got := namesOf(desired.upgradeOrder(groupsOf(desired, tc.pods...))); got != tc.want {
 				t.Errorf("order = %q, want %q", got, tc.want)
 			}
 		})
@@ -116,14 +116,14 @@ func TestScatter(t *testing.T) {
 		{"every value, commonest first", "*", "aabbb", "", "abbba"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			v1 := targetFor(cold("proxy:1"))
-			var all []*member
+			v1 := desiredFor(cold("proxy:1"))
+			var all []*matchedPod
 			for i, value := range tc.list + tc.updated {
 				p := newPod(strconv.Itoa(i), v1, "k="+string(value))
 				if value == '-' {
 					delete(p.Labels, "k")
 				}
-				all = append(all, p.memberOf(v1))
+				all = append(all, p.match(v1))
 			}
 			var got strings.Builder
 			for _, m := range scatter(all[:len(tc.list)], all, []scatterTerm{{"k", tc.value}}) {
@@ -147,7 +147,7 @@ func TestOnlyPodsWithEveryContainerAreMatched(t *testing.T) {
 		{"cold became hot", cold("proxy:1"), hot("proxy:1"), 0},
 		{"a native sidecar was added", cold("proxy:1"), cold("proxy:1") + `, initContainers: [{name: n1, image: i, restartPolicy: Always}]`, 1},
 	} {
-		s := surveyOf(targetFor(tc.set), runningPod("a", targetFor(tc.injected)))
+		s := groupsOf(desiredFor(tc.set), runningPod("a", desiredFor(tc.injected)))
 		if len(s.matched) != tc.matched || len(s.notUpgradable) != tc.matched || len(s.incomplete) != 1-tc.matched {
 			t.Errorf("%s: %d matched, %d not upgradable, %d incomplete", tc.name, len(s.matched), len(s.notUpgradable), len(s.incomplete))
 		}
@@ -155,14 +155,14 @@ func TestOnlyPodsWithEveryContainerAreMatched(t *testing.T) {
 }
 
 func TestAnUnconfirmedWriteKeepsItsPlace(t *testing.T) {
-	v1, v2 := targetFor(cold("proxy:1")), targetFor(cold("proxy:2"))
+	v1, v2 := desiredFor(cold("proxy:1")), desiredFor(cold("proxy:2"))
 	a, b := runningPod("a", v1), runningPod("b", v1)
-	var l ledger
+	var l expectations
 	l.record(podWrite{kind: upgradeWrite, pod: b.decode()}, "")
 	for _, want := range []string{"b", "a"} {
-		s := surveyOf(v2, a, b)
+		s := groupsOf(v2, a, b)
 		l.reconcile(s.matched)
-		if got := namesOf(v2.batch(s, l.inDoubt)); got != want {
+		if got := namesOf(v2.nextPods(s, l.unconfirmed)); got != want {
 			t.Errorf("with b at version %s the batch is %q, want %q", b.ResourceVersion, got, want)
 		}
 		b.ResourceVersion = "2"

@@ -21,10 +21,10 @@ type pod struct {
 type injection struct {
 	uid, resourceVersion string
 	annotations          []annotation
-	stamps               []stamp     // one for each injected set, by name
-	containers           []container // native sidecars, then regular containers
-	damage               string      // why an annotation cannot be read
-	upgradableMessage    string      // of the SidecarSetUpgradable condition
+	revisions            []injectedRevision // one for each injected set, by name
+	containers           []container        // native sidecars, then regular containers
+	parseErr             string             // why an annotation cannot be read
+	upgradableMessage    string             // of the SidecarSetUpgradable condition
 
 	phase                     corev1.PodPhase
 	createdAt, readyChangedAt int64 // Unix seconds
@@ -34,21 +34,21 @@ type injection struct {
 
 type annotation struct{ key, value string }
 
-// A stamp is what a pod's annotations and condition say about one set.
-type stamp struct {
+// A injectedRevision is what a pod's annotations and condition say about one set.
+type injectedRevision struct {
 	set                 string
 	hash, imagelessHash string
 	revision            string
 	writtenAt           time.Time
 	upgraded            bool // in place, at least once
-	verdict             verdict
+	upgradability       upgradability
 }
 
-// A verdict is a set's entry in the SidecarSetUpgradable condition.
-type verdict uint8
+// A upgradability is a set's entry in the SidecarSetUpgradable condition.
+type upgradability uint8
 
 const (
-	noVerdict verdict = iota
+	notReported upgradability = iota
 	canUpgrade
 	cannotUpgrade
 )
@@ -64,21 +64,21 @@ func (p *pod) sets() []string {
 	if p == nil || p.injection == nil {
 		return nil
 	}
-	names := make([]string, len(p.stamps))
-	for i := range p.stamps {
-		names[i] = p.stamps[i].set
+	names := make([]string, len(p.revisions))
+	for i := range p.revisions {
+		names[i] = p.revisions[i].set
 	}
 	return names
 }
 
-// stampOf returns nil if the set was not injected into p.
-func (p *pod) stampOf(set string) *stamp {
+// revisionOf returns nil if the set was not injected into p.
+func (p *pod) revisionOf(set string) *injectedRevision {
 	if p.injection == nil {
 		return nil
 	}
-	for i := range p.stamps {
-		if p.stamps[i].set == set {
-			return &p.stamps[i]
+	for i := range p.revisions {
+		if p.revisions[i].set == set {
+			return &p.revisions[i]
 		}
 	}
 	return nil

@@ -39,47 +39,47 @@ func (p progress) stalled() bool {
 // An outlook is what judging a rollout takes besides its pods.
 type outlook struct {
 	now          time.Time
-	wasComplete  bool                 // this generation of the set has been Ready
-	writeFailure string               // why the last pass could not write
-	whyRecreate  func(*member) string // what keeps a pod from being upgraded in place
+	wasComplete  bool                     // this generation of the set has been Ready
+	writeFailure string                   // why the last pass could not write
+	whyRecreate  func(*matchedPod) string // what keeps a pod from being upgraded in place
 }
 
 // progress judges whether the rollout has reached what the strategy asks, and
 // if not, what it is waiting for.
-func (t *target) progress(s *survey, o outlook) progress {
+func (d *desired) progress(s *podGroups, o outlook) progress {
 	tally := fmt.Sprintf("%d of %s updated", s.updated, pods(len(s.matched)))
-	holders, beyondPartition := t.holders(s, o), len(s.candidates)+len(s.waiting)+len(s.notUpgradable) > s.partition
+	blockingPods, beyondPartition := d.blockingPods(s, o), len(s.candidates)+len(s.waiting)+len(s.notUpgradable) > s.partition
 	switch {
-	case t.fault != nil:
-		return progress{reason: reasonInvalid, message: t.fault.Error()}
+	case d.err != nil:
+		return progress{reason: reasonInvalid, message: d.err.Error()}
 	case o.writeFailure != "":
 		return progress{reason: reasonWriteFailed, message: tally + "; " + o.writeFailure}
-	case t.notUpdate:
+	case d.notUpdate:
 		return progress{reason: reasonNotUpdate, message: tally + "; updateStrategy.type is NotUpdate, so only new pods get changes"}
-	case t.paused && (beyondPartition || len(holders) > 0):
+	case d.paused && (beyondPartition || len(blockingPods) > 0):
 		return progress{reason: reasonPaused, message: tally + "; updateStrategy.paused is true"}
 	case s.due() > 0 && s.maxUnavailable == 0:
 		return progress{reason: reasonInvalid, message: "spec.updateStrategy.maxUnavailable: 0 lets no ready pod be upgraded; raise it"}
-	case len(holders) > 0:
-		return heldUp(tally, holders, o.now)
+	case len(blockingPods) > 0:
+		return heldUp(tally, blockingPods, o.now)
 	case s.due() > 0:
 		return progress{reason: reasonProgressing, message: tally}
 	case beyondPartition:
-		first := slices.MinFunc(s.notUpgradable, compareMembers)
+		first := slices.MinFunc(s.notUpgradable, comparePods)
 		return progress{reason: reasonRecreate, message: fmt.Sprintf("%s; %d must be recreated, such as %s: %s",
 			tally, len(s.notUpgradable), first, o.whyRecreate(first))}
 	}
 	return progress{reason: reasonComplete, message: strings.Join(append([]string{tally}, s.leftAlone()...), "; ")}
 }
 
-// holders returns the pods that the rollout is waiting for.
-func (t *target) holders(s *survey, o outlook) []*member {
+// blockingPods returns the pods that the rollout is waiting for.
+func (d *desired) blockingPods(s *podGroups, o outlook) []*matchedPod {
 	switch {
 	case s.due() == 0:
 		// The last pods must come up too. But a new pod that is starting, or an app
 		// that falters once the rollout is over, is none of the rollout's business.
-		return slices.DeleteFunc(slices.Clone(s.unavailable), func(m *member) bool {
-			inFlight := m.stamp.upgraded && (!o.wasComplete || !m.settled || m.unreset)
+		return slices.DeleteFunc(slices.Clone(s.unavailable), func(m *matchedPod) bool {
+			inFlight := m.injectedRevision.upgraded && (!o.wasComplete || !m.imageApplied || m.unreset)
 			return !inFlight && m.failingSidecar() == nil
 		})
 	case s.budget() == 0:
@@ -92,8 +92,8 @@ func (t *target) holders(s *survey, o outlook) []*member {
 
 // heldUp names the worst of the holders: one that is failing, else the one that
 // has kept the rollout waiting longest.
-func heldUp(tally string, holders []*member, now time.Time) progress {
-	worst := slices.MinFunc(holders, func(a, b *member) int {
+func heldUp(tally string, blockingPods []*matchedPod, now time.Time) progress {
+	worst := slices.MinFunc(blockingPods, func(a, b *matchedPod) int {
 		return cmp.Or(a.stallsAt().Compare(b.stallsAt()), compareNames(a.pod, b.pod))
 	})
 	p := progress{reason: reasonProgressing, stallsAt: worst.stallsAt()}
@@ -101,23 +101,23 @@ func heldUp(tally string, holders []*member, now time.Time) progress {
 		p = progress{reason: reasonPodStuck}
 	}
 	others := ""
-	if len(holders) > 1 {
-		others = fmt.Sprintf(" (and %d more)", len(holders)-1)
+	if len(blockingPods) > 1 {
+		others = fmt.Sprintf(" (and %d more)", len(blockingPods)-1)
 	}
 	p.message = fmt.Sprintf("%s; waiting for pod %s%s: %s", tally, worst, others, worst.whyUnavailable())
 	return p
 }
 
 // stallsAt returns when an unavailable pod has been waited for long enough.
-func (m *member) stallsAt() time.Time {
+func (m *matchedPod) stallsAt() time.Time {
 	if m.failingSidecar() != nil {
 		return time.Time{}
 	}
-	return time.Unix(max(m.createdAt, m.readyChangedAt, m.stamp.writtenAt.Unix()), 0).Add(stallAfter)
+	return time.Unix(max(m.createdAt, m.readyChangedAt, m.injectedRevision.writtenAt.Unix()), 0).Add(stallAfter)
 }
 
 // leftAlone accounts for the pods that a complete rollout has not upgraded.
-func (s *survey) leftAlone() []string {
+func (s *podGroups) leftAlone() []string {
 	var parts []string
 	if kept := len(s.candidates) + len(s.waiting) + len(s.notUpgradable); kept > 0 {
 		parts = append(parts, fmt.Sprintf("%d kept back by updateStrategy.partition", kept))

@@ -19,7 +19,7 @@ type world struct {
 	*testing.T
 	random *rand.Rand
 
-	from, to *target
+	from, to *desired
 	percent  bool
 	limit    int // maxUnavailable
 	kept     int // partition
@@ -29,10 +29,10 @@ type world struct {
 	disturbed map[string]bool // ready when upgraded, and not yet back
 	peak      int             // the highest that maxUnavailable has been
 
-	backlog []sighting
-	cache   map[string]sighting
-	seen    int
-	ledger  *ledger
+	backlog      []sighting
+	cache        map[string]sighting
+	seen         int
+	expectations *expectations
 }
 
 // A sighting is a pod at one version, and the truth about it then.
@@ -45,7 +45,7 @@ type sighting struct {
 
 func newWorld(t *testing.T, seed uint64) *world {
 	w := &world{
-		T: t, random: rand.New(rand.NewPCG(seed, 0)), ledger: &ledger{},
+		T: t, random: rand.New(rand.NewPCG(seed, 0)), expectations: &expectations{},
 		pods: map[string]*fakePod{}, disturbed: map[string]bool{}, cache: map[string]sighting{},
 	}
 	kind := []func(string) string{cold, hot, native}[w.random.IntN(3)]
@@ -56,8 +56,8 @@ func newWorld(t *testing.T, seed uint64) *world {
 		limit += "0%"
 	}
 	order := []string{"", `scatterStrategy: [{key: ring, value: "*"}]`, "priorityStrategy: {orderPriority: [{orderedKey: ring}]}"}[w.random.IntN(3)]
-	w.from = targetFor(kind("proxy:1"))
-	w.to = targetFor(fmt.Sprintf("%s, updateStrategy: {maxUnavailable: %s, partition: %d, %s}", kind("proxy:2"), limit, w.kept, order))
+	w.from = desiredFor(kind("proxy:1"))
+	w.to = desiredFor(fmt.Sprintf("%s, updateStrategy: {maxUnavailable: %s, partition: %d, %s}", kind("proxy:2"), limit, w.kept, order))
 	for range 4 + w.random.IntN(8) {
 		w.publish(w.arrive(w.from).sync())
 	}
@@ -65,7 +65,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	return w
 }
 
-func (w *world) arrive(with *target) *fakePod {
+func (w *world) arrive(with *desired) *fakePod {
 	p := newPod("pod-"+strconv.Itoa(w.version), with, "ring="+strconv.Itoa(w.random.IntN(3)))
 	w.pods[p.Name] = p
 	return p
@@ -121,19 +121,19 @@ func (w *world) step() {
 		p.Status.Phase = corev1.PodFailed
 		w.publish(p)
 	case roll < 35:
-		w.publish(w.arrive([]*target{w.from, w.to}[roll%2]))
+		w.publish(w.arrive([]*desired{w.from, w.to}[roll%2]))
 	case roll < 70:
 		w.deliver(min(len(w.backlog), w.random.IntN(3)))
 	case roll < 72: // a new leader lists afresh and remembers nothing
 		w.deliver(len(w.backlog))
-		w.ledger = &ledger{}
+		w.expectations = &expectations{}
 	default:
 		w.pass(true)
 	}
 }
 
-func (w *world) pass(answersGetLost bool) *survey {
-	if w.ledger.newest != "" && w.seen < must(strconv.Atoi(w.ledger.newest)) {
+func (w *world) pass(answersGetLost bool) *podGroups {
+	if w.expectations.newest != "" && w.seen < must(strconv.Atoi(w.expectations.newest)) {
 		return nil
 	}
 	var pods []*pod
@@ -148,9 +148,9 @@ func (w *world) pass(answersGetLost bool) *survey {
 			allowed--
 		}
 	}
-	s := w.to.survey(pods)
-	w.ledger.reconcile(s.matched)
-	for _, write := range w.to.writes(s, writeInputs{now: epoch, inDoubt: w.ledger.inDoubt}) {
+	s := w.to.groupPods(pods)
+	w.expectations.reconcile(s.matched)
+	for _, write := range w.to.writes(s, writeInputs{now: epoch, unconfirmed: w.expectations.unconfirmed}) {
 		if write.kind == upgradeWrite && w.cache[write.pod.name].ready {
 			if allowed--; allowed < 0 {
 				w.Fatalf("took ready pod %s beyond the budget", write.pod)
@@ -164,7 +164,7 @@ func (w *world) pass(answersGetLost bool) *survey {
 func (w *world) write(write podWrite, answerLost bool) {
 	p := w.pods[write.pod.name]
 	if p == nil || p.ResourceVersion != write.pod.resourceVersion || answerLost && w.random.IntN(5) == 0 {
-		w.ledger.record(write, "")
+		w.expectations.record(write, "")
 		return
 	}
 	if write.kind == upgradeWrite && w.truth(p).ready {
@@ -173,9 +173,9 @@ func (w *world) write(write podWrite, answerLost bool) {
 		}
 	}
 	if w.publish(p.patch(write.patch())); answerLost {
-		w.ledger.record(write, "")
+		w.expectations.record(write, "")
 	} else {
-		w.ledger.record(write, p.ResourceVersion)
+		w.expectations.record(write, p.ResourceVersion)
 	}
 }
 

@@ -23,36 +23,36 @@ type latest struct {
 	collisions int32
 }
 
-// keepLatest makes sure that a revision holds data, the set's current template,
+// syncLatestRevision makes sure that a revision holds data, the set's current template,
 // and is the set's own, its highest-numbered, and labelled with its version.
 // Even with an error, it names the revision that it was about to write.
-func (l *loop) keepLatest(ctx context.Context, set *sidecar.Set, data []byte) (latest, error) {
-	history, collisions := l.history(set), set.Status.CollisionCount
+func (c *controller) syncLatestRevision(ctx context.Context, set *sidecar.Set, data []byte) (latest, error) {
+	history, collisions := c.history(set), set.Status.CollisionCount
 	for _, revision := range slices.Backward(history) {
 		if bytes.Equal(revision.Data, data) {
-			return latest{revision.Name, collisions}, l.promote(ctx, set, revision, history)
+			return latest{revision.Name, collisions}, c.promote(ctx, set, revision, history)
 		}
 	}
 	for ; ; collisions++ {
-		fresh := set.NewRevision(l.env.Namespace, collisions, nextNumber(history))
-		stored, err := l.env.Client.Create(ctx, kube.ControllerRevisions.In(l.env.Namespace), jsondoc.Encode(fresh))
+		fresh := set.NewRevision(c.env.Namespace, collisions, nextNumber(history))
+		stored, err := c.env.Client.Create(ctx, kube.ControllerRevisions.In(c.env.Namespace), jsondoc.Encode(fresh))
 		if !apierrors.IsAlreadyExists(err) {
-			return latest{fresh.Name, collisions}, l.awaitRevision(ctx, stored, err)
+			return latest{fresh.Name, collisions}, c.awaitRevision(ctx, stored, err)
 		}
 		// The cache lags, a deleted set left it behind, or the name is taken by other data.
-		if stored, err = l.env.Client.Get(ctx, l.revisionRef(fresh.Name)); err != nil {
+		if stored, err = c.env.Client.Get(ctx, c.revisionRef(fresh.Name)); err != nil {
 			return latest{fresh.Name, collisions}, err
 		}
 		if taken := sidecar.DecodeRevision(stored); bytes.Equal(taken.Data, data) {
-			return latest{fresh.Name, collisions}, l.promote(ctx, set, taken, history)
+			return latest{fresh.Name, collisions}, c.promote(ctx, set, taken, history)
 		}
 	}
 }
 
 // history returns a set's revisions, oldest first. It leaves out those that an
 // earlier set of its name left to the garbage collector, unless one is pinned.
-func (l *loop) history(set *sidecar.Set) []*sidecar.Revision {
-	all := l.sidecar.RevisionsOf(set.Name)
+func (c *controller) history(set *sidecar.Set) []*sidecar.Revision {
+	all := c.sidecar.RevisionsOf(set.Name)
 	pinned := set.Pinned(all)
 	history := slices.DeleteFunc(all, func(r *sidecar.Revision) bool {
 		return r != pinned && metav1.GetControllerOfNoCopy(&r.ObjectMeta) != nil && !owns(set, r)
@@ -75,7 +75,7 @@ func nextNumber(history []*sidecar.Revision) int64 {
 }
 
 // promote makes an existing revision the latest, unless it is so in every respect.
-func (l *loop) promote(ctx context.Context, set *sidecar.Set, revision *sidecar.Revision, history []*sidecar.Revision) error {
+func (c *controller) promote(ctx context.Context, set *sidecar.Set, revision *sidecar.Revision, history []*sidecar.Revision) error {
 	newest := len(history) > 0 && history[len(history)-1].Name == revision.Name
 	version := set.CustomVersion()
 	if len(validation.IsValidLabelValue(version)) > 0 {
@@ -95,7 +95,7 @@ func (l *loop) promote(ctx context.Context, set *sidecar.Set, revision *sidecar.
 	if version != "" {
 		patch.Set(labels.Key(sidecar.CustomVersionLabel), jsondoc.String(version))
 	}
-	return l.patchRevision(ctx, revision, patch)
+	return c.patchRevision(ctx, revision, patch)
 }
 
 // adoption starts a merge patch that makes set the owner of revision.
@@ -111,20 +111,20 @@ func adoption(set *sidecar.Set, revision *sidecar.Revision) *jsondoc.Doc {
 	return patch
 }
 
-// tendHistory adopts the revisions that were orphaned or copied in, and deletes those beyond the limit.
-func (l *loop) tendHistory(ctx context.Context, set *sidecar.Set, latest string, s *survey) error {
-	history := l.history(set)
+// syncHistory adopts the revisions that were orphaned or copied in, and deletes those beyond the limit.
+func (c *controller) syncHistory(ctx context.Context, set *sidecar.Set, latest string, s *podGroups) error {
+	history := c.history(set)
 	doomed := surplus(set, history, latest, s)
 	for _, revision := range history {
 		var err error
 		switch {
 		case slices.Contains(doomed, revision):
-			err = l.env.Client.Delete(ctx, l.revisionRef(revision.Name), metav1.Preconditions{UID: &revision.UID, ResourceVersion: &revision.ResourceVersion})
+			err = c.env.Client.Delete(ctx, c.revisionRef(revision.Name), metav1.Preconditions{UID: &revision.UID, ResourceVersion: &revision.ResourceVersion})
 			if err == nil {
-				err = l.awaitDeletion(ctx, revision)
+				err = c.awaitDeletion(ctx, revision)
 			}
 		case !owns(set, revision):
-			err = l.patchRevision(ctx, revision, adoption(set, revision))
+			err = c.patchRevision(ctx, revision, adoption(set, revision))
 		}
 		if err != nil {
 			return fmt.Errorf("tending revision %s: %w", revision.Name, err)
@@ -134,7 +134,7 @@ func (l *loop) tendHistory(ctx context.Context, set *sidecar.Set, latest string,
 }
 
 // surplus returns the oldest revisions beyond the limit that nothing needs.
-func surplus(set *sidecar.Set, history []*sidecar.Revision, latest string, s *survey) []*sidecar.Revision {
+func surplus(set *sidecar.Set, history []*sidecar.Revision, latest string, s *podGroups) []*sidecar.Revision {
 	history = slices.DeleteFunc(slices.Clone(history), func(r *sidecar.Revision) bool { return r.DeletionTimestamp != nil })
 	excess := len(history) - max(1, int(*set.Spec.RevisionHistoryLimit))
 	if excess <= 0 {
@@ -145,37 +145,37 @@ func surplus(set *sidecar.Set, history []*sidecar.Revision, latest string, s *su
 		needed[pinned.Name] = true
 	}
 	for _, m := range s.matched {
-		needed[m.stamp.revision] = true
+		needed[m.injectedRevision.revision] = true
 	}
 	unneeded := slices.DeleteFunc(history, func(r *sidecar.Revision) bool { return needed[r.Name] })
 	return unneeded[:min(excess, len(unneeded))]
 }
 
-func (l *loop) revisionRef(name string) kube.Ref {
-	return kube.ControllerRevisions.At(kube.Key{Namespace: l.env.Namespace, Name: name})
+func (c *controller) revisionRef(name string) kube.Ref {
+	return kube.ControllerRevisions.At(kube.Key{Namespace: c.env.Namespace, Name: name})
 }
 
-func (l *loop) patchRevision(ctx context.Context, revision *sidecar.Revision, patch *jsondoc.Doc) error {
-	stored, err := l.env.Client.Patch(ctx, l.revisionRef(revision.Name), types.MergePatchType, patch.Raw())
-	return l.awaitRevision(ctx, stored, err)
+func (c *controller) patchRevision(ctx context.Context, revision *sidecar.Revision, patch *jsondoc.Doc) error {
+	stored, err := c.env.Client.Patch(ctx, c.revisionRef(revision.Name), types.MergePatchType, patch.Raw())
+	return c.awaitRevision(ctx, stored, err)
 }
 
 // awaitRevision takes a write's outcome and waits until the cache shows it, or
 // the next revision could be given the same number.
-func (l *loop) awaitRevision(ctx context.Context, stored *jsondoc.Value, err error) error {
+func (c *controller) awaitRevision(ctx context.Context, stored *jsondoc.Value, err error) error {
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
-	return l.sidecar.Revisions.WaitForVersion(ctx, kube.ResourceVersionOf(stored))
+	return c.sidecar.Revisions.WaitForVersion(ctx, kube.ResourceVersionOf(stored))
 }
 
-func (l *loop) awaitDeletion(ctx context.Context, revision *sidecar.Revision) error {
+func (c *controller) awaitDeletion(ctx context.Context, revision *sidecar.Revision) error {
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
-	return l.sidecar.Revisions.Until(ctx, func() bool {
-		cached, _ := l.sidecar.Revisions.Get(kube.Key{Namespace: revision.Namespace, Name: revision.Name})
+	return c.sidecar.Revisions.Until(ctx, func() bool {
+		cached, _ := c.sidecar.Revisions.Get(kube.Key{Namespace: revision.Namespace, Name: revision.Name})
 		return cached != revision
 	})
 }

@@ -22,8 +22,8 @@ func TestSurplus(t *testing.T) {
 		{"revisionHistoryLimit: 1, injectionStrategy: {revision: {revisionName: b}}", "d", "a c"},
 		{"revisionHistoryLimit: 1, injectionStrategy: {revision: {customVersion: vc}}", "", "a b d"},
 	} {
-		s := &survey{matched: []*member{{stamp: &stamp{revision: tc.inUse}}}}
-		doomed := surplus(targetFor(cold("i")+", "+tc.spec).Set, history, "e", s)
+		s := &podGroups{matched: []*matchedPod{{injectedRevision: &injectedRevision{revision: tc.inUse}}}}
+		doomed := surplus(desiredFor(cold("i")+", "+tc.spec).Set, history, "e", s)
 		if got := strings.Join(describe(doomed, func(r *sidecar.Revision) string { return r.Name }), " "); got != tc.want {
 			t.Errorf("%s, with %q in use: deletes %q, want %q", tc.spec, tc.inUse, got, tc.want)
 		}
@@ -31,12 +31,12 @@ func TestSurplus(t *testing.T) {
 }
 
 func TestHistoryLeavesOutADeletedSetsRevisions(t *testing.T) {
-	predecessor := targetFor(cold("proxy:1"))
+	predecessor := desiredFor(cold("proxy:1"))
 	predecessor.UID = "earlier"
 	left := predecessor.NewRevision("graft-system", 0, 1).Name
-	l := newLoop(featureWith(revisionJSON(predecessor), revisionJSON(targetFor(cold("proxy:2")))))
+	l := newController(featureWith(revisionJSON(predecessor), revisionJSON(desiredFor(cold("proxy:2")))))
 	for spec, want := range map[string]int{"": 1, "injectionStrategy: {revision: {revisionName: " + left + "}}": 2} {
-		if got := len(l.history(targetFor(cold("proxy:2") + ", " + spec).Set)); got != want {
+		if got := len(l.history(desiredFor(cold("proxy:2") + ", " + spec).Set)); got != want {
 			t.Errorf("%q: %d revisions, want %d", spec, got, want)
 		}
 	}

@@ -15,13 +15,13 @@ type scatterTerm struct{ key, value string }
 type mix struct{ with, without int }
 
 // scatter spreads each term's pods through list, the commonest term first.
-func scatter(list, matched []*member, terms []scatterTerm) []*member {
+func scatter(list, matched []*matchedPod, terms []scatterTerm) []*matchedPod {
 	type countedTerm struct {
 		scatterTerm
 		matched int
 	}
 	var present []*countedTerm
-	valuesOf := map[string]map[*member]string{}
+	valuesOf := map[string]map[*matchedPod]string{}
 	for _, term := range terms {
 		values, counts := labelValues(matched, term.key)
 		valuesOf[term.key] = values
@@ -34,7 +34,7 @@ func scatter(list, matched []*member, terms []scatterTerm) []*member {
 	slices.SortStableFunc(present, func(a, b *countedTerm) int { return cmp.Compare(b.matched, a.matched) })
 	for _, term := range present {
 		values := valuesOf[term.key]
-		list = spread(list, mix{term.matched, len(matched) - term.matched}, func(m *member) bool {
+		list = spread(list, mix{term.matched, len(matched) - term.matched}, func(m *matchedPod) bool {
 			value, found := values[m]
 			return found && value == term.value
 		})
@@ -43,8 +43,8 @@ func scatter(list, matched []*member, terms []scatterTerm) []*member {
 }
 
 // labelValues returns each pod's value for key, and how often each value occurs.
-func labelValues(pods []*member, key string) (values map[*member]string, counts map[string]int) {
-	values, counts = map[*member]string{}, map[string]int{}
+func labelValues(pods []*matchedPod, key string) (values map[*matchedPod]string, counts map[string]int) {
+	values, counts = map[*matchedPod]string{}, map[string]int{}
 	for _, m := range pods {
 		if value, found := m.labels.Lookup(key); found {
 			values[m] = value
@@ -56,8 +56,8 @@ func labelValues(pods []*member, key string) (values map[*member]string, counts 
 
 // spread deals out list in rounds of pods with a label and pods without it,
 // keeping the order within each kind. overall is the mix among all matched pods.
-func spread(list []*member, overall mix, has func(*member) bool) []*member {
-	var with, without []*member
+func spread(list []*matchedPod, overall mix, has func(*matchedPod) bool) []*matchedPod {
+	var with, without []*matchedPod
 	for _, m := range list {
 		if has(m) {
 			with = append(with, m)
@@ -68,8 +68,8 @@ func spread(list []*member, overall mix, has func(*member) bool) []*member {
 	if len(with) < 2 || len(without) < 2 {
 		return list
 	}
-	out := make([]*member, 0, len(list))
-	deal := func(from *[]*member, n int) {
+	out := make([]*matchedPod, 0, len(list))
+	deal := func(from *[]*matchedPod, n int) {
 		n = min(max(n, 0), len(*from))
 		out, *from = append(out, (*from)[:n]...), (*from)[n:]
 	}

@@ -22,13 +22,13 @@ const (
 )
 
 // writePods carries out a plan, or as much of it as it can while the plan is fresh.
-func (l *loop) writePods(ctx context.Context, m *memory, writes []podWrite) error {
-	name, started := m.target.Name, time.Now()
+func (c *controller) writePods(ctx context.Context, m *syncState, writes []podWrite) error {
+	name, started := m.desired.Name, time.Now()
 	if len(writes) == 0 {
 		return nil
 	}
 	if wait := m.retryAt.Sub(started); wait > 0 {
-		l.queue.AddAfter(name, wait)
+		c.queue.AddAfter(name, wait)
 		return nil
 	}
 	var failure error
@@ -36,7 +36,7 @@ func (l *loop) writePods(ctx context.Context, m *memory, writes []podWrite) erro
 		if time.Since(started) > planLifetime {
 			break // the writes made so far bring the next pass
 		}
-		if err := l.writeGroup(ctx, m, group); failure == nil {
+		if err := c.writeGroup(ctx, m, group); failure == nil {
 			failure = err
 		}
 	}
@@ -55,7 +55,7 @@ func (l *loop) writePods(ctx context.Context, m *memory, writes []podWrite) erro
 
 // writeGroup makes writes side by side, and returns the first failure that no
 // change to a pod will follow.
-func (l *loop) writeGroup(ctx context.Context, m *memory, writes []podWrite) (failure error) {
+func (c *controller) writeGroup(ctx context.Context, m *syncState, writes []podWrite) (failure error) {
 	versions, errs := make([]string, len(writes)), make([]error, len(writes))
 	var sending sync.WaitGroup
 	for i, w := range writes {
@@ -65,7 +65,7 @@ func (l *loop) writeGroup(ctx context.Context, m *memory, writes []podWrite) (fa
 			ref = ref.Subresource("status")
 		}
 		sending.Go(func() {
-			stored, err := l.env.Client.Patch(ctx, ref, types.StrategicMergePatchType, patch)
+			stored, err := c.env.Client.Patch(ctx, ref, types.StrategicMergePatchType, patch)
 			if versions[i] = kube.ResourceVersionOf(stored); err != nil {
 				errs[i] = firstLine{err}
 			}
@@ -73,10 +73,10 @@ func (l *loop) writeGroup(ctx context.Context, m *memory, writes []podWrite) (fa
 	}
 	sending.Wait()
 	for i, w := range writes {
-		m.ledger.record(w, versions[i])
+		m.expectations.record(w, versions[i])
 		result := resultOf(errs[i])
-		l.metrics.writes.WithLabelValues(string(w.kind), result).Inc()
-		l.announceWrite(m.target, w, errs[i])
+		c.metrics.writes.WithLabelValues(string(w.kind), result).Inc()
+		c.announceWrite(m.desired, w, errs[i])
 		if result == "error" && failure == nil {
 			failure = fmt.Errorf("cannot write to pod %s: %w", w.pod, errs[i])
 		}

@@ -40,7 +40,7 @@ func statusOf(set *sidecar.Set) status {
 	return stored
 }
 
-func (st *status) count(s *survey, missing int) {
+func (st *status) count(s *podGroups, missing int) {
 	st.MatchedPods, st.UpdatedPods = len(s.matched), s.updated
 	st.ReadyPods, st.UpdatedReadyPods = s.ready, s.updatedReady
 	st.NotUpgradablePods, st.MissingPods = len(s.notUpgradable), missing+len(s.incomplete)

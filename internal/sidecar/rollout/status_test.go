@@ -9,7 +9,7 @@ import (
 )
 
 func TestProgress(t *testing.T) {
-	v1, v2 := targetFor(cold("proxy:1")), targetFor(cold("proxy:2"))
+	v1, v2 := desiredFor(cold("proxy:1")), desiredFor(cold("proxy:2"))
 	old := runningPod("old", v1)
 	written := runningPod("a", v1).upgradeTo(v2)
 	faltering := runningPod("a", v1).upgradeTo(v2).sync().setReady(false, epoch)
@@ -30,18 +30,18 @@ func TestProgress(t *testing.T) {
 		{name: "a new pod uses up the budget", pods: pods{newPod("a", v2), old}, after: time.Hour, want: reasonPodStuck},
 		{name: "a new pod's sidecar cannot run", pods: pods{runningPod("a", v2).with(pullFails)}, wasComplete: true, want: reasonPodStuck},
 		{name: "a stuck pod with budget to spare", strategy: "maxUnavailable: 2", pods: pods{written, old}, after: time.Hour, want: reasonProgressing},
-		{name: "an earlier write is outstanding", pods: pods{runningPod("a", v1).upgradeTo(targetFor(cold("proxy:3")))}, after: time.Hour, want: reasonPodStuck},
+		{name: "an earlier write is outstanding", pods: pods{runningPod("a", v1).upgradeTo(desiredFor(cold("proxy:3")))}, after: time.Hour, want: reasonPodStuck},
 		{name: "the partition is reached", strategy: "partition: 1", pods: pods{old}, want: reasonComplete},
-		{name: "the partition covers a pod to recreate", strategy: "partition: 1", pods: pods{runningPod("a", targetFor(withEnv))}, want: reasonComplete},
-		{name: "the partition does not cover both", strategy: "partition: 1", pods: pods{old, runningPod("a", targetFor(withEnv))}, want: reasonRecreate},
+		{name: "the partition covers a pod to recreate", strategy: "partition: 1", pods: pods{runningPod("a", desiredFor(withEnv))}, want: reasonComplete},
+		{name: "the partition does not cover both", strategy: "partition: 1", pods: pods{old, runningPod("a", desiredFor(withEnv))}, want: reasonRecreate},
 		{name: "paused", strategy: "paused: true", pods: pods{old}, want: reasonPaused},
 		{name: "paused with nothing to do", strategy: "paused: true", pods: pods{runningPod("a", v2)}, want: reasonComplete},
 		{name: "no budget at all", strategy: "maxUnavailable: 0", pods: pods{old}, want: reasonInvalid},
 		{name: "a negative budget", strategy: "maxUnavailable: -1", want: reasonInvalid},
 	} {
-		target := targetFor(cold("proxy:2") + ", updateStrategy: {" + tc.strategy + "}")
-		o := outlook{now: epoch.Add(tc.after), wasComplete: tc.wasComplete, whyRecreate: (*member).String}
-		if got := target.progress(surveyOf(target, tc.pods...), o); got.reason != tc.want {
+		desired := desiredFor(cold("proxy:2") + ", updateStrategy: {" + tc.strategy + "}")
+		o := outlook{now: epoch.Add(tc.after), wasComplete: tc.wasComplete, whyRecreate: (*matchedPod).String}
+		if got := desired.progress(groupsOf(desired, tc.pods...), o); got.reason != tc.want {
 			t.Errorf("%s: %s (%s), want %s", tc.name, got.reason, got.message, tc.want)
 		}
 	}
@@ -54,11 +54,11 @@ func TestStatusIsStableAndWrittenOnce(t *testing.T) {
 	stored := jsondoc.Edit(setJSON(cold("proxy:2")).Value())
 	stored.Set(jsondoc.Path{"status"}, jsondoc.Raw(`{"updatedReadyPods":1,"latestRevision":"r"}`))
 	for pass := range 2 {
-		target, now := targetOf(sidecar.Decode(stored.Raw())), epoch.Add(time.Duration(pass)*time.Hour)
-		s, st := surveyOf(target, runningPod("a", targetFor(cold("proxy:1")))), statusOf(target.Set)
+		desired, now := desiredOf(sidecar.Decode(stored.Raw())), epoch.Add(time.Duration(pass)*time.Hour)
+		s, st := groupsOf(desired, runningPod("a", desiredFor(cold("proxy:1")))), statusOf(desired.Set)
 		st.count(s, 3)
-		st.conclude(target.Generation, target.progress(s, outlook{now: now}), now)
-		patch := st.patchFor(target.Set)
+		st.conclude(desired.Generation, desired.progress(s, outlook{now: now}), now)
+		patch := st.patchFor(desired.Set)
 		if (patch != nil) != (pass == 0) {
 			t.Fatalf("pass %d patches %s", pass, patch)
 		}

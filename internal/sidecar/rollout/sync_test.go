@@ -44,27 +44,27 @@ func (s *fakeServer) take() string {
 	return strings.Join(slices.Sorted(slices.Values(s.requests)), ", ")
 }
 
-func controllerWith(t *testing.T, server *fakeServer, objects ...jsondoc.Raw) *loop {
+func controllerWith(t *testing.T, server *fakeServer, objects ...jsondoc.Raw) *controller {
 	listener := httptest.NewServer(server)
 	t.Cleanup(listener.Close)
 	f := featureWith(objects...)
 	f.env.Client = kube.NewClient(listener.URL, func(func(*http.Transport)) *http.Client { return listener.Client() })
-	return newLoop(f)
+	return newController(f)
 }
 
 // syncLog syncs the set "log". The fake server's versions of sets and revisions mean nothing.
-func syncLog(ctx context.Context, c *loop) error {
+func syncLog(ctx context.Context, c *controller) error {
 	if state := c.recall("log"); state != nil {
 		state.setVersion = ""
 	}
-	return c.reconcile(ctx, "log")
+	return c.sync(ctx, "log")
 }
 
 // ownedRevision returns the revision that a sync of set would otherwise create first.
-func ownedRevision(spec string) jsondoc.Raw { return revisionJSON(targetFor(spec)) }
+func ownedRevision(spec string) jsondoc.Raw { return revisionJSON(desiredFor(spec)) }
 
 func TestSyncWaitsUntilTheCacheShowsItsWrites(t *testing.T) {
-	v1, spec := targetFor(cold("proxy:1")), cold("proxy:2")
+	v1, spec := desiredFor(cold("proxy:1")), cold("proxy:2")
 	server := &fakeServer{answer: func(string, []byte) (int, string) { return http.StatusOK, `{"metadata":{"resourceVersion":"9"}}` }}
 	c := controllerWith(t, server, setJSON(spec), ownedRevision(spec), runningPod("a", v1).json(), runningPod("b", v1).json())
 	if err := syncLog(t.Context(), c); err != nil || server.take() != "PATCH a" {
@@ -77,7 +77,7 @@ func TestSyncWaitsUntilTheCacheShowsItsWrites(t *testing.T) {
 }
 
 func TestAWriteWithNoAnswerKeepsItsPlaceInTheBudget(t *testing.T) {
-	v1, spec := targetFor(cold("proxy:1")), cold("proxy:2")
+	v1, spec := desiredFor(cold("proxy:1")), cold("proxy:2")
 	server := &fakeServer{answer: func(string, []byte) (int, string) { return http.StatusConflict, "" }}
 	c := controllerWith(t, server, setJSON(spec), ownedRevision(spec), runningPod("a", v1).json(), runningPod("b", v1).json())
 	_ = syncLog(t.Context(), c)

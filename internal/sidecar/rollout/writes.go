@@ -25,35 +25,35 @@ type podWrite struct {
 
 // writeInputs is what planning takes besides the set and its pods.
 type writeInputs struct {
-	now      time.Time
-	revision string // the set's latest
-	inDoubt  func(*pod) bool
-	// rivals returns the other sets that keep a pod's annotations and come after this one.
-	rivals func(*pod) []*target
+	now         time.Time
+	revision    string // the set's latest
+	unconfirmed func(*pod) bool
+	// conflicting returns the other sets that keep a pod's annotations and come after this one.
+	conflicting func(*pod) []*desired
 }
 
 // writes is the plan: what to write now, most urgent first. Each write is good
 // only for the pod as it was seen, so no pod gets two.
-func (t *target) writes(s *survey, in writeInputs) []podWrite {
+func (d *desired) writes(s *podGroups, in writeInputs) []podWrite {
 	var urgent, rest []podWrite
-	annotator := t.newAnnotator(in.rivals)
-	taken := map[*member]bool{}
-	for _, m := range t.batch(s, in.inDoubt) {
+	annotator := d.newAnnotator(in.conflicting)
+	taken := map[*matchedPod]bool{}
+	for _, m := range d.nextPods(s, in.unconfirmed) {
 		taken[m] = true
 		urgent = append(urgent, podWrite{upgradeWrite, m.pod, func() jsondoc.Raw {
-			e := t.upgrade(m, in.revision, in.now)
+			e := d.upgrade(m, in.revision, in.now)
 			annotator.onUpgrade(e)
 			return e.patch()
 		}})
 	}
 	for _, m := range s.matched {
-		if taken[m] || m.damage != "" {
+		if taken[m] || m.parseErr != "" {
 			continue
 		}
-		if t.rolling() && m.unreset && m.canReset() {
-			urgent = append(urgent, podWrite{resetWrite, m.pod, func() jsondoc.Raw { return t.reset(m, in.now).patch() }})
-		} else if v := t.verdictOn(m); v != m.stamp.verdict {
-			rest = append(rest, podWrite{conditionWrite, m.pod, func() jsondoc.Raw { return m.verdictPatch(v, in.now) }})
+		if d.rolling() && m.unreset && m.canReset() {
+			urgent = append(urgent, podWrite{resetWrite, m.pod, func() jsondoc.Raw { return d.reset(m, in.now).patch() }})
+		} else if v := d.upgradabilityOf(m); v != m.injectedRevision.upgradability {
+			rest = append(rest, podWrite{conditionWrite, m.pod, func() jsondoc.Raw { return m.conditionPatch(v, in.now) }})
 		} else if e := annotator.refresh(m); e != nil {
 			rest = append(rest, podWrite{annotationWrite, m.pod, e.patch})
 		}

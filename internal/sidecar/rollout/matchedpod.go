@@ -7,28 +7,28 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// A member is a pod as one set sees it.
-type member struct {
+// A matchedPod is a pod as one set sees it.
+type matchedPod struct {
 	*pod
-	stamp    *stamp
-	sidecars []*container // the set's containers in this pod, both twins included
+	injectedRevision *injectedRevision
+	sidecars         []*container // the set's containers in this pod, both twins included
 
-	updated    bool // it has the set's hash
-	upgradable bool // it differs from the set in images at most
-	settled    bool
-	ready      bool
-	unreset    bool // an idle twin still has a real image
+	updated      bool // it has the set's hash
+	upgradable   bool // it differs from the set in images at most
+	imageApplied bool
+	ready        bool
+	unreset      bool // an idle twin still has a real image
 }
 
-// memberOf returns p as t sees it, or false if p lacks any of t's containers.
-func (t *target) memberOf(p *pod) (member, bool) {
-	m := member{pod: p, stamp: p.stampOf(t.Name)}
-	if m.stamp == nil {
+// match returns p as t sees it, or false if p lacks any of t's containers.
+func (d *desired) match(p *pod) (matchedPod, bool) {
+	m := matchedPod{pod: p, injectedRevision: p.revisionOf(d.Name)}
+	if m.injectedRevision == nil {
 		return m, false
 	}
-	m.updated = m.stamp.hash == t.Hash
-	m.upgradable = m.stamp.imagelessHash == t.ImagelessHash
-	for _, want := range t.sidecars {
+	m.updated = m.injectedRevision.hash == d.Hash
+	m.upgradable = m.injectedRevision.imagelessHash == d.ImagelessHash
+	for _, want := range d.sidecars {
 		working, idle := p.containersOf(want)
 		switch {
 		case working == nil && !want.native:
@@ -40,7 +40,7 @@ func (t *target) memberOf(p *pod) (member, bool) {
 			m.sidecars = append(m.sidecars, working)
 		}
 	}
-	m.settled = m.unsettledContainer() == nil
+	m.imageApplied = m.unappliedContainer() == nil
 	m.ready = p.running() && p.readyCondition && !m.unreset
 	return m, true
 }
@@ -48,40 +48,40 @@ func (t *target) memberOf(p *pod) (member, bool) {
 // needsReset reports whether idle has yet to be given the empty image. A twin
 // that rests on an earlier empty image is left alone: resets cost no budget, so
 // a new empty image would otherwise restart a container in every pod at once.
-func (m *member) needsReset(want sidecarSpec, idle *container) bool {
+func (m *matchedPod) needsReset(want sidecarSpec, idle *container) bool {
 	resting := !m.updated && !m.upgradable && m.annotation(sidecar.VersionAnnotation(idle.name)) == restingVersion
 	return idle.image != want.emptyImage && !resting
 }
 
-func (m *member) available() bool { return m.ready && m.settled }
+func (m *matchedPod) available() bool { return m.ready && m.imageApplied }
 
-func (m *member) unsettledContainer() *container {
+func (m *matchedPod) unappliedContainer() *container {
 	for i := range m.containers {
 		if c := &m.containers[i]; !c.status.present {
 			return c
 		}
 	}
 	for _, c := range m.sidecars {
-		if !m.containerSettled(c) {
+		if !m.containerApplied(c) {
 			return c
 		}
 	}
 	return nil
 }
 
-func (m *member) containerSettled(c *container) bool {
+func (m *matchedPod) containerApplied(c *container) bool {
 	byDigest := strings.Contains(c.image, "@")
 	for _, other := range m.sidecars {
 		byDigest = byDigest && strings.Contains(other.image, "@")
 	}
-	return c.settled(byDigest, m.stamp.writtenAt)
+	return c.imageApplied(byDigest, m.injectedRevision.writtenAt)
 }
 
 // awaitedSidecar returns a sidecar that is reported ready although the kubelet
 // has not acted on its image. A second write now could not be told from the first.
-func (m *member) awaitedSidecar() *container {
+func (m *matchedPod) awaitedSidecar() *container {
 	for _, c := range m.sidecars {
-		if c.status.ready && !m.containerSettled(c) {
+		if c.status.ready && !m.containerApplied(c) {
 			return c
 		}
 	}
@@ -89,9 +89,9 @@ func (m *member) awaitedSidecar() *container {
 }
 
 // canReset reports whether the idle twins can be stopped: all else is up.
-func (m *member) canReset() bool {
+func (m *matchedPod) canReset() bool {
 	for i := range m.containers {
-		if c := &m.containers[i]; !c.idle && (!c.status.ready || !m.containerSettled(c)) {
+		if c := &m.containers[i]; !c.idle && (!c.status.ready || !m.containerApplied(c)) {
 			return false
 		}
 	}
@@ -99,7 +99,7 @@ func (m *member) canReset() bool {
 }
 
 // failingSidecar returns a sidecar that the kubelet cannot run, if there is one.
-func (m *member) failingSidecar() *container {
+func (m *matchedPod) failingSidecar() *container {
 	for _, c := range m.sidecars {
 		if c.failure() != "" {
 			return c
@@ -109,14 +109,14 @@ func (m *member) failingSidecar() *container {
 }
 
 // whyUnavailable says what m is waiting for.
-func (m *member) whyUnavailable() string {
+func (m *matchedPod) whyUnavailable() string {
 	if !m.scheduled {
 		return "it is not scheduled"
 	}
 	if c := m.failingSidecar(); c != nil {
 		return fmt.Sprintf("container %q %s with image %q", c.name, c.failure(), c.image)
 	}
-	if c := m.unsettledContainer(); c != nil {
+	if c := m.unappliedContainer(); c != nil {
 		return fmt.Sprintf("the kubelet has not started container %q with image %q", c.name, c.image)
 	}
 	for i := range m.containers {

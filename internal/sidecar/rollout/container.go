@@ -55,10 +55,10 @@ func (c *container) writeOf(image string) imageWrite {
 	return imageWrite{from, image, c.status.image, c.status.id, c.status.restarts, c.status.erring()}
 }
 
-// settled reports whether the kubelet has acted on the image last written, at
+// imageApplied reports whether the kubelet has acted on the image last written, at
 // the given time. Until it has, the pod's readiness is that of the old process.
 // With byDigest, a new image ID counts only if it carries the image's digest.
-func (c *container) settled(byDigest bool, writtenAt time.Time) bool {
+func (c *container) imageApplied(byDigest bool, writtenAt time.Time) bool {
 	s := c.status
 	if !s.present || c.before == nil {
 		return s.present

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-func TestSettled(t *testing.T) {
+func TestImageApplied(t *testing.T) {
 	was := containerStatus{present: true, ready: true, id: "one", image: "docker.io/library/proxy:1", imageID: "r@sha256:aa"}
 	report := func(change func(*containerStatus)) containerStatus {
 		s := was
@@ -41,8 +41,8 @@ func TestSettled(t *testing.T) {
 			c.write = new(c.writeOf(tc.image))
 		}
 		c.image, c.status = tc.image, tc.status
-		m := member{stamp: &stamp{writtenAt: epoch}, sidecars: []*container{&c}}
-		if got := m.containerSettled(&c); got != tc.want {
+		m := matchedPod{injectedRevision: &injectedRevision{writtenAt: epoch}, sidecars: []*container{&c}}
+		if got := m.containerApplied(&c); got != tc.want {
 			t.Errorf("%s: settled = %v, want %v", tc.name, got, tc.want)
 		}
 	}
@@ -64,19 +64,19 @@ func TestFullImageName(t *testing.T) {
 }
 
 func TestRollbackBeforeTheKubeletActsNeedsNoRestart(t *testing.T) {
-	v1, v2 := targetFor(cold("proxy:1")), targetFor(cold("proxy:2"))
+	v1, v2 := desiredFor(cold("proxy:1")), desiredFor(cold("proxy:2"))
 	p := runningPod("a", v1).upgradeTo(v2).upgradeTo(v1).sync()
-	if restarts := p.Status.ContainerStatuses[0].RestartCount; restarts != 0 || !p.memberOf(v1).available() {
-		t.Errorf("after %d restarts: %s", restarts, p.memberOf(v1).whyUnavailable())
+	if restarts := p.Status.ContainerStatuses[0].RestartCount; restarts != 0 || !p.match(v1).available() {
+		t.Errorf("after %d restarts: %s", restarts, p.match(v1).whyUnavailable())
 	}
 }
 
 func TestFailureIsOfThePresentImage(t *testing.T) {
-	v1, typo, other := targetFor(cold("proxy:1")), targetFor(cold("typo:2")), targetFor(cold("other:3"))
+	v1, typo, other := desiredFor(cold("proxy:1")), desiredFor(cold("typo:2")), desiredFor(cold("other:3"))
 	p := runningPod("a", v1).upgradeTo(typo).with(pullFails)
-	expect := func(when string, set *target, want string) {
+	expect := func(when string, set *desired, want string) {
 		t.Helper()
-		if got := p.memberOf(set).sidecars[0].failure(); got != want {
+		if got := p.match(set).sidecars[0].failure(); got != want {
 			t.Errorf("%s: failure = %q, want %q", when, got, want)
 		}
 	}

@@ -9,64 +9,64 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 )
 
-// A cohort is the pods that no set can tell apart without opening them: usually
+// A podClass is the pods that no set can tell apart without opening them: usually
 // the replicas of one workload.
-type cohort struct {
+type podClass struct {
 	namespace string
 	labels    labelSet
 	sets      string // the injected ones, joined by commas
 }
 
-func cohortOf(p *pod) cohort { return cohort{p.namespace, p.labels, strings.Join(p.sets(), ",")} }
+func classOf(p *pod) podClass { return podClass{p.namespace, p.labels, strings.Join(p.sets(), ",")} }
 
-// A headcount is a cohort and its size.
-type headcount struct {
-	cohort
+// A classCount is a cohort and its size.
+type classCount struct {
+	podClass
 	pods int
 }
 
-// A census counts the cluster's pods by cohort, so that finding the pods that a
+// A podCounter counts the cluster's pods by cohort, so that finding the pods that a
 // set selects costs neither a scan of all pods nor an index entry for each.
-type census struct {
+type podCounter struct {
 	mu      sync.Mutex
-	cohorts map[cohort]*headcount
+	classes map[podClass]*classCount
 	// byLabel indexes only the keys that a selector has asked about.
 	byLabel     map[string]postings
 	byNamespace postings
 }
 
 // postings lists cohorts under some value of theirs.
-type postings map[string][]*headcount
+type postings map[string][]*classCount
 
-func (p postings) add(value string, h *headcount) { p[value] = append(p[value], h) }
+func (p postings) add(value string, h *classCount) { p[value] = append(p[value], h) }
 
-func (p postings) remove(value string, h *headcount) {
-	if p[value] = slices.DeleteFunc(p[value], func(other *headcount) bool { return other == h }); len(p[value]) == 0 {
+func (p postings) remove(value string, h *classCount) {
+	if p[value] = slices.DeleteFunc(p[value], func(other *classCount) bool { return other == h }); len(p[value]) == 0 {
 		delete(p, value)
 	}
 }
 
-func newCensus() *census {
-	return &census{cohorts: map[cohort]*headcount{}, byLabel: map[string]postings{}, byNamespace: postings{}}
+func newPodCounter() *podCounter {
+	return &podCounter{classes: map[podClass]*classCount{}, byLabel: map[string]postings{}, byNamespace: postings{}}
 }
 
 // adjust adds pods, which may be negative, to a cohort.
-func (c *census) adjust(of cohort, pods int) {
+func (c *podCounter) adjust(of podClass, pods int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	h := c.cohorts[of]
+	h := c.classes[of]
 	if h == nil {
-		h = &headcount{cohort: of}
-		c.cohorts[of] = h
+		h = &classCount{podClass: of}
+		c.classes[of] = h
 		c.post(h, postings.add)
 	}
 	if h.pods += pods; h.pods == 0 {
-		delete(c.cohorts, of)
+		delete(c.classes, of)
 		c.post(h, postings.remove)
 	}
 }
 
-func (c *census) post(h *headcount, change func(postings, string, *headcount)) {
+func (c *podCounter) post(h *classCount, change func(postings, string, *classCount)) {
 	change(c.byNamespace, h.namespace, h)
 	for key, value := range h.labels.all() {
 		if index := c.byLabel[key]; index != nil {
@@ -77,7 +77,7 @@ func (c *census) post(h *headcount, change func(postings, string, *headcount)) {
 
 // candidates returns the cohorts that may meet a pod selector's requirements in
 // the namespaces that inScope accepts; the caller must still test each.
-func (c *census) candidates(requirements labels.Requirements, inScope func(namespace string) bool) []headcount {
+func (c *podCounter) candidates(requirements labels.Requirements, inScope func(namespace string) bool) []classCount {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	lists, found := c.narrowest(requirements)
@@ -88,7 +88,7 @@ func (c *census) candidates(requirements labels.Requirements, inScope func(names
 			}
 		}
 	}
-	var counts []headcount
+	var counts []classCount
 	for _, list := range lists {
 		for _, h := range list {
 			counts = append(counts, *h)
@@ -99,10 +99,10 @@ func (c *census) candidates(requirements labels.Requirements, inScope func(names
 
 // narrowest returns the postings of the requirement that the fewest cohorts meet,
 // or false if no requirement demands that a label be present.
-func (c *census) narrowest(requirements labels.Requirements) (best [][]*headcount, found bool) {
+func (c *podCounter) narrowest(requirements labels.Requirements) (best [][]*classCount, found bool) {
 	fewest := 0
 	for i := range requirements {
-		var lists [][]*headcount
+		var lists [][]*classCount
 		switch r := &requirements[i]; r.Operator() {
 		case selection.Equals, selection.In:
 			for value := range r.Values() {
@@ -126,11 +126,11 @@ func (c *census) narrowest(requirements labels.Requirements) (best [][]*headcoun
 	return best, found
 }
 
-func (c *census) indexOf(key string) postings {
+func (c *podCounter) indexOf(key string) postings {
 	index := c.byLabel[key]
 	if index == nil {
 		index = postings{}
-		for _, h := range c.cohorts {
+		for _, h := range c.classes {
 			if value, found := h.labels.Lookup(key); found {
 				index.add(value, h)
 			}

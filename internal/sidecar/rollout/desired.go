@@ -9,8 +9,8 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// A target is what a set asks of running pods.
-type target struct {
+// A desired is what a set asks of running pods.
+type desired struct {
 	*sidecar.Set
 	strategy
 	sidecars []sidecarSpec
@@ -31,18 +31,18 @@ type strategy struct {
 	weights                   []weight
 	orderKeys                 []string
 	scatter                   []scatterTerm
-	// fault says why the strategy cannot be followed. Only a set that was stored
+	// err says why the strategy cannot be followed. Only a set that was stored
 	// without passing admission can have one.
-	fault error
+	err error
 }
 
-func (s *strategy) rolling() bool { return !s.notUpdate && !s.paused && s.fault == nil }
+func (s *strategy) rolling() bool { return !s.notUpdate && !s.paused && s.err == nil }
 
-// targetOf compiles a usable set.
-func targetOf(set *sidecar.Set) *target {
-	t := &target{Set: set, strategy: strategyOf(&set.Spec.UpdateStrategy)}
+// desiredOf compiles a usable set.
+func desiredOf(set *sidecar.Set) *desired {
+	d := &desired{Set: set, strategy: strategyOf(&set.Spec.UpdateStrategy)}
 	add := func(c *sidecar.Container, native bool) {
-		t.sidecars = append(t.sidecars, sidecarSpec{c.Name, c.Image, native, c.Hot(), c.UpgradeStrategy.HotUpgradeEmptyImage})
+		d.sidecars = append(d.sidecars, sidecarSpec{c.Name, c.Image, native, c.Hot(), c.UpgradeStrategy.HotUpgradeEmptyImage})
 	}
 	for i := range set.Spec.InitContainers {
 		if c := &set.Spec.InitContainers[i]; c.Native() {
@@ -52,14 +52,14 @@ func targetOf(set *sidecar.Set) *target {
 	for i := range set.Spec.Containers {
 		add(&set.Spec.Containers[i], false)
 	}
-	if !t.notUpdate && t.fault == nil {
-		t.fault = t.unusableImage()
+	if !d.notUpdate && d.err == nil {
+		d.err = d.unusableImage()
 	}
-	return t
+	return d
 }
 
-func (t *target) unusableImage() error {
-	for _, c := range t.sidecars {
+func (d *desired) unusableImage() error {
+	for _, c := range d.sidecars {
 		if c.hot && (c.emptyImage == "" || c.emptyImage == c.image) {
 			return fmt.Errorf("upgradeStrategy.hotUpgradeEmptyImage of %q: give an image other than the sidecar's", c.name)
 		}
@@ -80,13 +80,13 @@ func strategyOf(spec *sidecar.UpdateStrategy) strategy {
 	}
 	switch {
 	case spec.Type != sidecar.RollingUpdate:
-		s.fault = fmt.Errorf("spec.updateStrategy.type: %q is neither RollingUpdate nor NotUpdate", spec.Type)
+		s.err = fmt.Errorf("spec.updateStrategy.type: %q is neither RollingUpdate nor NotUpdate", spec.Type)
 	case !isAmount(s.partition):
-		s.fault = fmt.Errorf("spec.updateStrategy.partition: %q is not a count or a percentage", s.partition.String())
+		s.err = fmt.Errorf("spec.updateStrategy.partition: %q is not a count or a percentage", s.partition.String())
 	case !isAmount(s.maxUnavailable):
-		s.fault = fmt.Errorf("spec.updateStrategy.maxUnavailable: %q is not a count or a percentage", s.maxUnavailable.String())
+		s.err = fmt.Errorf("spec.updateStrategy.maxUnavailable: %q is not a count or a percentage", s.maxUnavailable.String())
 	case spec.PriorityStrategy != nil:
-		s.fault = s.compilePriority(spec.PriorityStrategy)
+		s.err = s.compilePriority(spec.PriorityStrategy)
 	}
 	return s
 }

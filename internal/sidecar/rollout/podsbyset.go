@@ -8,13 +8,13 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// A roster finds the pods that each set was injected into.
-type roster struct {
+// A podsBySet finds the pods that each set was injected into.
+type podsBySet struct {
 	mu    sync.RWMutex
 	bySet map[string]map[*pod]struct{}
 }
 
-func (r *roster) update(change kube.Change[*pod]) {
+func (r *podsBySet) update(change kube.Change[*pod]) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, set := range change.New.sets() {
@@ -34,7 +34,7 @@ func (r *roster) update(change kube.Change[*pod]) {
 }
 
 // of returns a set's pods in no set order.
-func (r *roster) of(set string) []*pod {
+func (r *podsBySet) of(set string) []*pod {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	return slices.AppendSeq(make([]*pod, 0, len(r.bySet[set])), maps.Keys(r.bySet[set]))

@@ -4,9 +4,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
-// A ledger remembers a set's writes to pods until the cache shows them, so that
+// A expectations remembers a set's writes to pods until the cache shows them, so that
 // a lagging cache cannot make the set spend its budget twice.
-type ledger struct {
+type expectations struct {
 	// newest is the resourceVersion that the cache must reach before the next plan.
 	newest string
 	// doubts holds, by UID, the version of each pod whose upgrade was not confirmed.
@@ -15,7 +15,7 @@ type ledger struct {
 }
 
 // record notes a write and the resourceVersion that it returned, or "" if it failed.
-func (l *ledger) record(w podWrite, version string) {
+func (l *expectations) record(w podWrite, version string) {
 	if version == "" {
 		if w.kind == upgradeWrite {
 			if l.doubts == nil {
@@ -31,16 +31,16 @@ func (l *ledger) record(w podWrite, version string) {
 	}
 }
 
-func (l *ledger) inDoubt(p *pod) bool { return l.doubts[p.uid] == p.resourceVersion }
+func (l *expectations) unconfirmed(p *pod) bool { return l.doubts[p.uid] == p.resourceVersion }
 
 // reconcile forgets the doubts that the cache has resolved.
-func (l *ledger) reconcile(matched []*member) {
+func (l *expectations) reconcile(matched []*matchedPod) {
 	if len(l.doubts) == 0 {
 		return
 	}
 	open := map[string]string{}
 	for _, m := range matched {
-		if l.inDoubt(m.pod) {
+		if l.unconfirmed(m.pod) {
 			open[m.uid] = m.resourceVersion
 		}
 	}

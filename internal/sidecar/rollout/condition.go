@@ -12,29 +12,29 @@ import (
 // upgradableCondition is the pod condition whose message holds each set's verdict.
 const upgradableCondition = "SidecarSetUpgradable"
 
-// verdicts says, by set, whether a pod can be upgraded in place.
-type verdicts map[string]bool
+// upgradabilities says, by set, whether a pod can be upgraded in place.
+type upgradabilities map[string]bool
 
-// parseVerdicts takes a damaged message for an empty one: each set writes its entry anew.
-func parseVerdicts(message string) verdicts {
-	var parsed verdicts
+// parseUpgradabilities takes a damaged message for an empty one: each set writes its entry anew.
+func parseUpgradabilities(message string) upgradabilities {
+	var parsed upgradabilities
 	if json.Unmarshal([]byte(message), &parsed) != nil || parsed == nil {
-		return verdicts{}
+		return upgradabilities{}
 	}
 	return parsed
 }
 
-func (v verdicts) of(set string) verdict {
+func (v upgradabilities) of(set string) upgradability {
 	switch upgradable, present := v[set]; {
 	case !present:
-		return noVerdict
+		return notReported
 	case upgradable:
 		return canUpgrade
 	}
 	return cannotUpgrade
 }
 
-func (v verdicts) status() (status corev1.ConditionStatus, reason string) {
+func (v upgradabilities) status() (status corev1.ConditionStatus, reason string) {
 	for _, upgradable := range v {
 		if !upgradable {
 			return corev1.ConditionFalse, "UpdateImmutableField"
@@ -43,26 +43,26 @@ func (v verdicts) status() (status corev1.ConditionStatus, reason string) {
 	return corev1.ConditionTrue, "AllSidecarsetUpgradable"
 }
 
-// verdictOn returns the entry that m should have for t. A pod that was never
+// upgradabilityOf returns the entry that m should have for t. A pod that was never
 // upgraded or found wanting has none, and so is never written to.
-func (t *target) verdictOn(m *member) verdict {
+func (d *desired) upgradabilityOf(m *matchedPod) upgradability {
 	fits := m.updated || m.upgradable
 	switch {
-	case m.damage != "":
-	case fits && m.stamp.verdict == cannotUpgrade, m.updated && m.stamp.upgraded && t.rolling():
+	case m.parseErr != "":
+	case fits && m.injectedRevision.upgradability == cannotUpgrade, m.updated && m.injectedRevision.upgraded && d.rolling():
 		return canUpgrade
-	case !fits && t.rolling() && t.SelectsForUpdate(m.labels).OK:
+	case !fits && d.rolling() && d.SelectsForUpdate(m.labels).OK:
 		return cannotUpgrade
 	}
-	return m.stamp.verdict
+	return m.injectedRevision.upgradability
 }
 
-// verdictPatch returns the strategic merge patch of a pod's status that records v.
-func (m *member) verdictPatch(v verdict, now time.Time) jsondoc.Raw {
-	all := parseVerdicts(m.upgradableMessage)
+// conditionPatch returns the strategic merge patch of a pod's status that records v.
+func (m *matchedPod) conditionPatch(v upgradability, now time.Time) jsondoc.Raw {
+	all := parseUpgradabilities(m.upgradableMessage)
 	was, _ := all.status()
 	first := len(all) == 0
-	all[m.stamp.set] = v == canUpgrade
+	all[m.injectedRevision.set] = v == canUpgrade
 	status, reason := all.status()
 	condition := map[string]string{
 		"type": upgradableCondition, "status": string(status), "reason": reason, "message": string(jsondoc.Encode(all)),
