@@ -4,8 +4,6 @@
 package sidecar
 
 import (
-	"encoding/json"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -180,13 +178,4 @@ type WeightTerm struct {
 type ScatterTerm struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
-}
-
-// Status is what admission reads of a set's status.
-type Status struct {
-	ObservedGeneration int64  `json:"observedGeneration"`
-	LatestRevision     string `json:"latestRevision"`
-	CollisionCount     int32  `json:"collisionCount"`
-	// Raw is the whole status, for the loop that writes it; nil if there is none.
-	Raw json.RawMessage `json:"-"`
 }

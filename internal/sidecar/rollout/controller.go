@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,8 +24,7 @@ type controller struct {
 	*Feature
 	queue *kube.Queue[string]
 
-	mu     sync.Mutex
-	states map[string]*syncState
+	states kube.StateMap[string, syncState]
 }
 
 // A syncState is what the loop keeps of one set from pass to pass. A new leader does
@@ -49,7 +47,7 @@ type syncState struct {
 }
 
 func newController(f *Feature) *controller {
-	return &controller{Feature: f, queue: kube.NewQueue[string](f.env.Log), states: map[string]*syncState{}}
+	return &controller{Feature: f, queue: kube.NewQueue[string](f.env.Log)}
 }
 
 func (c *controller) run(ctx context.Context) {
@@ -127,38 +125,21 @@ func (c *controller) podChanged(change kube.Change[*pod]) {
 
 // wake asks for a pass over a set that has had one. Any other is queued already, or gone.
 func (c *controller) wake(set string) {
-	if m := c.recall(set); m != nil {
+	if m := c.states.Get(set); m != nil {
 		c.queue.AddAfter(set, time.Duration(m.pause.Load()))
 	}
 }
 
 // recount is wake for a change to the pods that lack the set.
 func (c *controller) recount(set string) {
-	if m := c.recall(set); m != nil {
+	if m := c.states.Get(set); m != nil {
 		m.bareCounted.Store(false)
 		c.queue.AddAfter(set, max(restPause, time.Duration(m.pause.Load())))
 	}
 }
 
-func (c *controller) recall(set string) *syncState {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.states[set]
-}
-
-func (c *controller) remember(set string) *syncState {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.states[set] == nil {
-		c.states[set] = &syncState{}
-	}
-	return c.states[set]
-}
-
 func (c *controller) forget(set string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.states, set)
+	c.states.Forget(set)
 	c.metrics.forget(set)
 }
 

@@ -35,11 +35,11 @@ func decodePod(key kube.Key, obj *jsondoc.Value) *pod {
 
 func decodeInjection(obj *jsondoc.Value, sets []string) *injection {
 	meta, status := obj.Get("metadata"), obj.Get("status")
-	ready := conditionOf(status, string(corev1.PodReady))
+	ready := kube.ConditionOf(obj, string(corev1.PodReady))
 	in := &injection{
 		uid:               meta.Get("uid").Str(),
 		resourceVersion:   meta.Get("resourceVersion").Str(),
-		upgradableMessage: shared(conditionOf(status, upgradableCondition).Get("message").Text()),
+		upgradableMessage: shared(kube.ConditionOf(obj, upgradableCondition).Get("message").Text()),
 		phase:             corev1.PodPhase(shared(status.Get("phase").Text())),
 		createdAt:         unixTime(meta.Get("creationTimestamp")),
 		readyChangedAt:    unixTime(ready.Get("lastTransitionTime")),
@@ -53,10 +53,6 @@ func decodeInjection(obj *jsondoc.Value, sets []string) *injection {
 	in.readWrites(meta.Get("annotations"))
 	in.keepAnnotations(meta.Get("annotations"))
 	return in
-}
-
-func conditionOf(status *jsondoc.Value, conditionType string) *jsondoc.Value {
-	return itemWith(status.Get("conditions"), "type", conditionType)
 }
 
 func itemWith(list *jsondoc.Value, key, value string) *jsondoc.Value {

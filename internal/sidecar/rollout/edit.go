@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/sidecar"
 )
 
@@ -147,12 +148,4 @@ func (e *edit) patch() jsondoc.Raw {
 }
 
 // guardedPatch starts a patch that applies only to the pod as it was seen.
-func (p *pod) guardedPatch() *jsondoc.Doc { return patchAt(p.resourceVersion) }
-
-// patchAt starts a merge patch that the server refuses with a conflict if the
-// object has changed, or been replaced, since resourceVersion.
-func patchAt(resourceVersion string) *jsondoc.Doc {
-	doc := jsondoc.Edit(jsondoc.Raw("{}").Value())
-	doc.Set(jsondoc.Path{"metadata", "resourceVersion"}, jsondoc.String(resourceVersion))
-	return doc
-}
+func (p *pod) guardedPatch() *jsondoc.Doc { return kube.PatchAt(p.resourceVersion) }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/message"
 	"github.com/graft/graft/internal/sidecar"
 )
 
@@ -20,9 +21,9 @@ func (p *pod) objectRef() kube.ObjectRef {
 
 // announce records what a new status says that the old did not. Going by the
 // stored status, a restart or a new leader repeats nothing.
-func (c *controller) announce(d *desired, was, now *status, p progress, s *podGroups) {
+func (c *controller) announce(d *desired, was, now *sidecar.Status, p progress, s *podGroups) {
 	events, about := c.env.Events, d.objectRef()
-	edited, before := was.ObservedGeneration != now.ObservedGeneration, was.ready()
+	edited, before := was.ObservedGeneration != now.ObservedGeneration, was.Condition(sidecar.ReadyCondition)
 	underWay := before.Reason != "" && before.Reason != reasonComplete && before.Reason != reasonNotUpdate
 	switch changed := edited || before.Reason != p.reason; {
 	case changed && p.stalled():
@@ -42,7 +43,7 @@ func (c *controller) announce(d *desired, was, now *status, p progress, s *podGr
 	}
 	if now.MissingPods > 0 && was.MissingPods == 0 {
 		events.Warning(about, "MissingSidecars", fmt.Sprintf("%s the sidecars; only new pods are injected",
-			counted(now.MissingPods, "selected pod lacks", "selected pods lack")))
+			message.Count(now.MissingPods, "selected pod lacks", "selected pods lack")))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/message"
 	"github.com/graft/graft/internal/sidecar"
 )
 
@@ -43,11 +44,11 @@ func (f *Feature) explainSet(obj *jsondoc.Value) []feature.Finding {
 	}
 	detail := func(what string, names []string) {
 		if len(names) > 0 {
-			finding.Details = append(finding.Details, what+": "+firstOf(names, 5))
+			finding.Details = append(finding.Details, what+": "+message.List(names, ", ", 5))
 		}
 	}
-	stored := statusOf(set)
-	if ready := stored.ready(); ready.Reason == reasonWriteFailed {
+	stored := set.Status
+	if ready := stored.Condition(sidecar.ReadyCondition); ready.Reason == reasonWriteFailed {
 		detail("last reported", []string{ready.Message})
 	}
 	if !d.notUpdate {

@@ -100,11 +100,12 @@ func TestAPodWakesOnlyItsOwnSets(t *testing.T) {
 	}
 	l := newController(f)
 	for key := range f.sidecar.Sets.All() {
-		l.remember(key.Name).bareCounted.Store(true)
+		l.states.For(key.Name, "").bareCounted.Store(true)
 	}
 	f.pods.Notify(t.Context(), l.podChanged)
 	f.put(barePod("shop", "a", labels.Set{"app": "a7"}), runningPod("b", desiredFor(cold("proxy:1"))).json())
-	for name, m := range l.states {
+	for key := range f.sidecar.Sets.All() {
+		name, m := key.Name, l.states.Get(key.Name)
 		if recounts := !m.bareCounted.Load(); recounts != (name == "s7") {
 			t.Errorf("set %s recounts: %v", name, recounts)
 		}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/message"
 	"github.com/graft/graft/internal/podspec"
 	"github.com/graft/graft/internal/sidecar"
 )
@@ -47,7 +48,7 @@ func (f *Feature) impact(d *desired, s *podGroups, earlier ...*sidecar.Set) stri
 	total := 0
 	add := func(n int, one, many, why string) {
 		if total += n; n > 0 {
-			parts = append(parts, strings.TrimSpace(counted(n, one, many)+" "+why))
+			parts = append(parts, strings.TrimSpace(message.Count(n, one, many)+" "+why))
 		}
 	}
 	const recreated = "must be recreated"
@@ -72,7 +73,7 @@ func (f *Feature) impact(d *desired, s *podGroups, earlier ...*sidecar.Set) stri
 	if total == 0 {
 		return "0 pods match: only pods created from now on get the sidecars"
 	}
-	return counted(total, "pod matches", "pods match") + ": " + strings.Join(parts, ", ")
+	return message.Count(total, "pod matches", "pods match") + ": " + strings.Join(parts, ", ")
 }
 
 func (s *podGroups) updatedIntact() (n int) {
@@ -124,16 +125,8 @@ func (f *Feature) securityWarnings(set *sidecar.Set) []string {
 		if found := podspec.SecurityViolations(containers, set.Spec.Volumes, level); len(found) > 0 {
 			slices.Sort(enforcing[level])
 			warnings = append(warnings, fmt.Sprintf("Pod Security level %q will refuse the pods that this set selects in namespace %s: %s",
-				level, firstOf(enforcing[level], 3), firstOf(found, 6)))
+				level, message.List(enforcing[level], ", ", 3), message.List(found, ", ", 6)))
 		}
 	}
 	return warnings
-}
-
-// firstOf lists up to n items and counts the rest.
-func firstOf(items []string, n int) string {
-	if len(items) <= n {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:n], ", "), len(items)-n)
 }

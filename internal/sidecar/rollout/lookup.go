@@ -7,6 +7,7 @@ import (
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/podspec"
 	"github.com/graft/graft/internal/sidecar"
 )
 
@@ -99,7 +100,7 @@ func (f *Feature) whyRecreate(d *desired, imagelessHash string, also ...*sidecar
 	for _, revision := range f.sidecar.RevisionsOf(d.Name) {
 		var recorded sidecar.Template
 		if revision.Annotations[sidecar.ImagelessHashAnnotation] == imagelessHash &&
-			jsondoc.Raw(revision.Data).Value().Get("spec").Decode(&recorded) == nil {
+			podspec.Decode(jsondoc.Raw(revision.Data).Value().Get("spec"), &recorded) == nil {
 			templates = append(templates, &recorded)
 		}
 	}

@@ -1,6 +1,10 @@
 package rollout
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/graft/graft/internal/sidecar"
+)
 
 const setLabel = "sidecarset"
 
@@ -30,7 +34,7 @@ func (m *metrics) gauges() []*prometheus.GaugeVec {
 	return []*prometheus.GaugeVec{m.pods, m.missing, m.stalled, m.complete}
 }
 
-func (m *metrics) observe(set string, st *status, p progress, damaged int) {
+func (m *metrics) observe(set string, st *sidecar.Status, p progress, damaged int) {
 	for state, n := range map[string]int{
 		"matched": st.MatchedPods, "updated": st.UpdatedPods, "ready": st.ReadyPods,
 		"not_upgradable": st.NotUpgradablePods, "damaged": damaged,

@@ -128,3 +128,12 @@ func partitionOf(partition intstr.IntOrString, matched int) int {
 	}
 	return kept
 }
+
+// revisionsInUse returns the names of the revisions that the matched pods run.
+func (s *podGroups) revisionsInUse() map[string]bool {
+	inUse := map[string]bool{}
+	for _, m := range s.matched {
+		inUse[m.injectedRevision.revision] = true
+	}
+	return inUse
+}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/graft/graft/internal/message"
 )
 
 // stallAfter is how long one pod may hold a rollout up, with no error from its
@@ -131,12 +133,4 @@ func (s *podGroups) leftAlone() []string {
 	return parts
 }
 
-func pods(n int) string { return counted(n, "pod", "pods") }
-
-// counted puts n before the words that agree with it.
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
+func pods(n int) string { return message.Count(n, "pod", "pods") }

@@ -2,10 +2,10 @@ package rollout
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +16,9 @@ import (
 	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/sidecar"
 )
+
+// deletionTimeout is how long a sync waits for the cache to drop a deleted revision.
+const deletionTimeout = 5 * time.Second
 
 // A latest names the revision that records a set as it is.
 type latest struct {
@@ -49,18 +52,8 @@ func (c *controller) syncLatestRevision(ctx context.Context, set *sidecar.Set, d
 	}
 }
 
-// history returns a set's revisions, oldest first. It leaves out those that an
-// earlier set of its name left to the garbage collector, unless one is pinned.
 func (c *controller) history(set *sidecar.Set) []*sidecar.Revision {
-	all := c.sidecar.RevisionsOf(set.Name)
-	pinned := set.Pinned(all)
-	history := slices.DeleteFunc(all, func(r *sidecar.Revision) bool {
-		return r != pinned && metav1.GetControllerOfNoCopy(&r.ObjectMeta) != nil && !owns(set, r)
-	})
-	slices.SortFunc(history, func(a, b *sidecar.Revision) int {
-		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Name, b.Name))
-	})
-	return history
+	return sidecar.History(set, c.sidecar.RevisionsOf(set.Name))
 }
 
 func owns(set *sidecar.Set, revision *sidecar.Revision) bool {
@@ -100,7 +93,7 @@ func (c *controller) promote(ctx context.Context, set *sidecar.Set, revision *si
 
 // adoption starts a merge patch that makes set the owner of revision.
 func adoption(set *sidecar.Set, revision *sidecar.Revision) *jsondoc.Doc {
-	patch := patchAt(revision.ResourceVersion)
+	patch := kube.PatchAt(revision.ResourceVersion)
 	if !owns(set, revision) {
 		owners := slices.DeleteFunc(slices.Clone(revision.OwnerReferences), func(o metav1.OwnerReference) bool {
 			return o.Controller != nil && *o.Controller || o.UID == set.UID
@@ -112,9 +105,9 @@ func adoption(set *sidecar.Set, revision *sidecar.Revision) *jsondoc.Doc {
 }
 
 // syncHistory adopts the revisions that were orphaned or copied in, and deletes those beyond the limit.
-func (c *controller) syncHistory(ctx context.Context, set *sidecar.Set, latest string, s *podGroups) error {
+func (c *controller) syncHistory(ctx context.Context, set *sidecar.Set, latest string, inUse map[string]bool) error {
 	history := c.history(set)
-	doomed := surplus(set, history, latest, s)
+	doomed := surplus(set, history, latest, inUse)
 	for _, revision := range history {
 		var err error
 		switch {
@@ -127,14 +120,14 @@ func (c *controller) syncHistory(ctx context.Context, set *sidecar.Set, latest s
 			err = c.patchRevision(ctx, revision, adoption(set, revision))
 		}
 		if err != nil {
-			return fmt.Errorf("tending revision %s: %w", revision.Name, err)
+			return fmt.Errorf("updating revision %s: %w", revision.Name, err)
 		}
 	}
 	return nil
 }
 
 // surplus returns the oldest revisions beyond the limit that nothing needs.
-func surplus(set *sidecar.Set, history []*sidecar.Revision, latest string, s *podGroups) []*sidecar.Revision {
+func surplus(set *sidecar.Set, history []*sidecar.Revision, latest string, inUse map[string]bool) []*sidecar.Revision {
 	history = slices.DeleteFunc(slices.Clone(history), func(r *sidecar.Revision) bool { return r.DeletionTimestamp != nil })
 	excess := len(history) - max(1, int(*set.Spec.RevisionHistoryLimit))
 	if excess <= 0 {
@@ -144,10 +137,7 @@ func surplus(set *sidecar.Set, history []*sidecar.Revision, latest string, s *po
 	if pinned := set.Pinned(history); pinned != nil {
 		needed[pinned.Name] = true
 	}
-	for _, m := range s.matched {
-		needed[m.injectedRevision.revision] = true
-	}
-	unneeded := slices.DeleteFunc(history, func(r *sidecar.Revision) bool { return needed[r.Name] })
+	unneeded := slices.DeleteFunc(history, func(r *sidecar.Revision) bool { return needed[r.Name] || inUse[r.Name] })
 	return unneeded[:min(excess, len(unneeded))]
 }
 
@@ -166,13 +156,11 @@ func (c *controller) awaitRevision(ctx context.Context, stored *jsondoc.Value, e
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
-	defer cancel()
 	return c.sidecar.Revisions.WaitForVersion(ctx, kube.ResourceVersionOf(stored))
 }
 
 func (c *controller) awaitDeletion(ctx context.Context, revision *sidecar.Revision) error {
-	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
+	ctx, cancel := context.WithTimeout(ctx, deletionTimeout)
 	defer cancel()
 	return c.sidecar.Revisions.Until(ctx, func() bool {
 		cached, _ := c.sidecar.Revisions.Get(kube.Key{Namespace: revision.Namespace, Name: revision.Name})

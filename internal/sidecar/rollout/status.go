@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -10,44 +9,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// The types of a set's conditions.
-const (
-	readyCondition   = "Ready"
-	stalledCondition = "Stalled"
-)
-
-// status is a set's status as it is stored.
-type status struct {
-	ObservedGeneration int64              `json:"observedGeneration"`
-	MatchedPods        int                `json:"matchedPods"`
-	UpdatedPods        int                `json:"updatedPods"`
-	ReadyPods          int                `json:"readyPods"`
-	UpdatedReadyPods   int                `json:"updatedReadyPods,omitempty"`
-	NotUpgradablePods  int                `json:"notUpgradablePods"`
-	MissingPods        int                `json:"missingPods"`
-	LatestRevision     string             `json:"latestRevision,omitempty"`
-	CollisionCount     int32              `json:"collisionCount"`
-	Conditions         []metav1.Condition `json:"conditions,omitempty"`
-}
-
-// statusOf returns what can be read of a set's stored status.
-func statusOf(set *sidecar.Set) status {
-	var stored status
-	_ = json.Unmarshal(set.Status.Raw, &stored) // whatever is unreadable is written anew
-	return stored
-}
-
-func (st *status) count(s *podGroups, missing int) {
+func setCounts(st *sidecar.Status, s *podGroups, missing int) {
 	st.MatchedPods, st.UpdatedPods = len(s.matched), s.updated
 	st.ReadyPods, st.UpdatedReadyPods = s.ready, s.updatedReady
 	st.NotUpgradablePods, st.MissingPods = len(s.notUpgradable), missing+len(s.incomplete)
 }
 
-// conclude sets the conditions, and so declares the generation observed.
-func (st *status) conclude(generation int64, p progress, now time.Time) {
+// setConditions sets the conditions, and so declares the generation observed.
+func setConditions(st *sidecar.Status, generation int64, p progress, now time.Time) {
 	st.ObservedGeneration, st.Conditions = generation, slices.Clone(st.Conditions)
 	set := func(conditionType string, holds bool, message string) {
 		condition := metav1.Condition{
@@ -59,31 +32,24 @@ func (st *status) conclude(generation int64, p progress, now time.Time) {
 		}
 		meta.SetStatusCondition(&st.Conditions, condition)
 	}
-	set(readyCondition, p.ready(), p.message)
+	set(sidecar.ReadyCondition, p.ready(), p.message)
 	if p.stalled() {
-		set(stalledCondition, true, p.message)
+		set(sidecar.StalledCondition, true, p.message)
 	} else {
-		set(stalledCondition, false, "")
+		set(sidecar.StalledCondition, false, "")
 	}
 }
 
-// ready returns the Ready condition, which is empty if there is none.
-func (st *status) ready() metav1.Condition {
-	if condition := meta.FindStatusCondition(st.Conditions, readyCondition); condition != nil {
-		return *condition
-	}
-	return metav1.Condition{}
+// wasComplete reports whether the stored status calls the set's current generation complete.
+func wasComplete(set *sidecar.Set) bool {
+	ready := set.Status.Condition(sidecar.ReadyCondition)
+	return ready.Reason == reasonComplete && ready.ObservedGeneration == set.Generation
 }
 
-func (st *status) completeAt(generation int64) bool {
-	ready := st.ready()
-	return ready.Reason == reasonComplete && ready.ObservedGeneration == generation
-}
-
-// patchFor returns the merge patch that makes st the status of set, or nil if it is.
-func (st *status) patchFor(set *sidecar.Set) jsondoc.Raw {
+// statusPatch returns the merge patch that makes st the status of set, or nil if it is.
+func statusPatch(set *sidecar.Set, st *sidecar.Status) jsondoc.Raw {
 	stored := jsondoc.Raw(set.Status.Raw).Value()
-	doc := patchAt(set.ResourceVersion)
+	doc := kube.PatchAt(set.ResourceVersion)
 	differs := st.UpdatedReadyPods == 0 && stored.Get("updatedReadyPods").Present()
 	doc.Set(jsondoc.Path{"status", "updatedReadyPods"}, jsondoc.Raw("null"))
 	for key, value := range jsondoc.Encode(st).Value().Members() {

@@ -55,10 +55,10 @@ func TestStatusIsStableAndWrittenOnce(t *testing.T) {
 	stored.Set(jsondoc.Path{"status"}, jsondoc.Raw(`{"updatedReadyPods":1,"latestRevision":"r"}`))
 	for pass := range 2 {
 		desired, now := desiredOf(sidecar.Decode(stored.Raw())), epoch.Add(time.Duration(pass)*time.Hour)
-		s, st := groupsOf(desired, runningPod("a", desiredFor(cold("proxy:1")))), statusOf(desired.Set)
-		st.count(s, 3)
-		st.conclude(desired.Generation, desired.progress(s, outlook{now: now}), now)
-		patch := st.patchFor(desired.Set)
+		s, st := groupsOf(desired, runningPod("a", desiredFor(cold("proxy:1")))), desired.Set.Status
+		setCounts(&st, s, 3)
+		setConditions(&st, desired.Generation, desired.progress(s, outlook{now: now}), now)
+		patch := statusPatch(desired.Set, &st)
 		if (patch != nil) != (pass == 0) {
 			t.Fatalf("pass %d patches %s", pass, patch)
 		}

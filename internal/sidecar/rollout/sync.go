@@ -13,12 +13,9 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// catchUpTimeout is how long a pass waits for a cache before it frees its worker.
-const catchUpTimeout = 5 * time.Second
-
 // sync brings one set up to date: its revision, its status, its pods, its history.
 func (c *controller) sync(ctx context.Context, name string) error {
-	m := c.remember(name)
+	m := c.states.For(name, "")
 	if err := c.waitForOwnWrites(ctx, m); err != nil {
 		return err
 	}
@@ -27,7 +24,7 @@ func (c *controller) sync(ctx context.Context, name string) error {
 		c.forget(name)
 		return nil
 	}
-	st := statusOf(set)
+	st := set.Status
 	if set.Err != nil {
 		return c.report(ctx, m, set, st, progress{reason: reasonInvalid, message: set.Err.Error()}, nil)
 	}
@@ -48,13 +45,11 @@ func (c *controller) sync(ctx context.Context, name string) error {
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(c.writePods(ctx, m, writes), c.syncHistory(ctx, set, latest.name, s))
+	return errors.Join(c.writePods(ctx, m, writes), c.syncHistory(ctx, set, latest.name, s.revisionsInUse()))
 }
 
 // waitForOwnWrites waits until the caches show the set's own earlier writes.
 func (c *controller) waitForOwnWrites(ctx context.Context, m *syncState) error {
-	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
-	defer cancel()
 	if m.expectations.newest != "" {
 		if err := c.pods.WaitForVersion(ctx, m.expectations.newest); err != nil {
 			return fmt.Errorf("waiting for the cache to show the last write to a pod: %w", err)
@@ -70,7 +65,7 @@ func (c *controller) waitForOwnWrites(ctx context.Context, m *syncState) error {
 }
 
 // plan decides everything about a set's pods, and fills in the counts of st.
-func (c *controller) plan(m *syncState, st *status) (*podGroups, progress, []podWrite) {
+func (c *controller) plan(m *syncState, st *sidecar.Status) (*podGroups, progress, []podWrite) {
 	d, now := m.desired, time.Now()
 	if !m.bareCounted.Swap(true) {
 		m.bare = c.countBare(d.Set)
@@ -82,7 +77,7 @@ func (c *controller) plan(m *syncState, st *status) (*podGroups, progress, []pod
 		m.writeFailure = ""
 	}
 	p := c.progress(d, s, now, m.writeFailure)
-	st.count(s, m.bare)
+	setCounts(st, s, m.bare)
 	m.pace(time.Since(now), p.reason == reasonProgressing)
 	if !p.stallsAt.IsZero() {
 		c.queue.AddAfter(d.Name, p.stallsAt.Sub(now))
@@ -91,19 +86,18 @@ func (c *controller) plan(m *syncState, st *status) (*podGroups, progress, []pod
 }
 
 func (f *Feature) progress(d *desired, s *podGroups, now time.Time, writeFailure string) progress {
-	stored := statusOf(d.Set)
 	return d.progress(s, outlook{
-		now: now, wasComplete: stored.completeAt(d.Generation), writeFailure: writeFailure,
+		now: now, wasComplete: wasComplete(d.Set), writeFailure: writeFailure,
 		whyRecreate: func(m *matchedPod) string { return f.whyRecreate(d, m.injectedRevision.imagelessHash) },
 	})
 }
 
 // report publishes where a set stands. s is nil if its pods were not surveyed.
-func (c *controller) report(ctx context.Context, m *syncState, set *sidecar.Set, st status, p progress, s *podGroups) error {
-	now, was := time.Now(), statusOf(set)
-	st.conclude(set.Generation, p, now)
+func (c *controller) report(ctx context.Context, m *syncState, set *sidecar.Set, st sidecar.Status, p progress, s *podGroups) error {
+	now, was := time.Now(), set.Status
+	setConditions(&st, set.Generation, p, now)
 	c.metrics.observe(set.Name, &st, p, len(m.reported))
-	patch := st.patchFor(set)
+	patch := statusPatch(set, &st)
 	if patch == nil {
 		return nil
 	}

@@ -54,7 +54,7 @@ func controllerWith(t *testing.T, server *fakeServer, objects ...jsondoc.Raw) *c
 
 // syncLog syncs the set "log". The fake server's versions of sets and revisions mean nothing.
 func syncLog(ctx context.Context, c *controller) error {
-	if state := c.recall("log"); state != nil {
+	if state := c.states.Get("log"); state != nil {
 		state.setVersion = ""
 	}
 	return c.sync(ctx, "log")
