@@ -149,7 +149,18 @@ type UpdateStrategy struct {
 	MaxUnavailable   *intstr.IntOrString   `json:"maxUnavailable,omitempty"`
 	PriorityStrategy *PriorityStrategy     `json:"priorityStrategy,omitempty"`
 	ScatterStrategy  []ScatterTerm         `json:"scatterStrategy,omitempty"`
+
+	// These three are Graft's own. They get no stored default.
+	MinReadySeconds            int32  `json:"minReadySeconds,omitempty"`
+	IgnorePodDisruptionBudgets bool   `json:"ignorePodDisruptionBudgets,omitempty"`
+	PodUpdatePolicy            string `json:"podUpdatePolicy,omitempty"`
 }
+
+// Values of UpdateStrategy.PodUpdatePolicy. An empty one means InPlaceOnly.
+const (
+	InPlaceOnly       = "InPlaceOnly"
+	InPlaceIfPossible = "InPlaceIfPossible"
+)
 
 // Values of UpdateStrategy.Type.
 const (

@@ -8,6 +8,10 @@ import (
 
 func (c *check) checkStrategy(s *UpdateStrategy) {
 	oneOf(c, strategyPath.Child("type"), s.Type, RollingUpdate, NotUpdate)
+	oneOf(c, strategyPath.Child("podUpdatePolicy"), s.PodUpdatePolicy, InPlaceOnly, InPlaceIfPossible)
+	if s.MinReadySeconds < 0 {
+		c.invalid(strategyPath.Child("minReadySeconds"), s.MinReadySeconds, "must not be negative")
+	}
 	if s.Type == NotUpdate {
 		if _, err := compileSelector(s.Selector); err != nil {
 			c.doubt(strategyPath.Child("selector"), "matches no pod: %v", err)
