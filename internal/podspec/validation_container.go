@@ -36,8 +36,10 @@ func ValidateContainer(container *corev1.Container, path *field.Path, options Co
 		corev1.TerminationMessageReadFile, corev1.TerminationMessageFallbackToLogsOnError)
 	oneOfIfSet(v, path.Child("restartPolicy"), container.RestartPolicy,
 		corev1.ContainerRestartPolicyAlways, corev1.ContainerRestartPolicyOnFailure, corev1.ContainerRestartPolicyNever)
+	v.validateRestartRules(path, container)
 	v.validatePorts(path.Child("ports"), container.Ports)
 	v.validateEnv(path, container)
+	v.validateEnvFiles(path, container.Env, options.Volumes)
 	v.validateResources(path.Child("resources"), container.Resources)
 	v.validateResizePolicy(path.Child("resizePolicy"), container.ResizePolicy)
 	v.validateMounts(path, container)
@@ -51,6 +53,30 @@ func ValidateContainer(container *corev1.Container, path *field.Path, options Co
 // IsNativeSidecar reports whether an init container keeps running beside the pod's containers.
 func IsNativeSidecar(container *corev1.Container) bool {
 	return container.RestartPolicy != nil && *container.RestartPolicy == corev1.ContainerRestartPolicyAlways
+}
+
+func (v *validator) validateRestartRules(path *field.Path, container *corev1.Container) {
+	const maxRules, maxExitCodes = 20, 255
+	rules, rulesPath := container.RestartPolicyRules, path.Child("restartPolicyRules")
+	if len(rules) > 0 && container.RestartPolicy == nil {
+		v.add(field.Required(path.Child("restartPolicy"), "restartPolicyRules needs one"))
+	}
+	if len(rules) > maxRules {
+		v.add(field.TooMany(rulesPath, len(rules), maxRules))
+	}
+	for i, rule := range rules {
+		at := rulesPath.Index(i)
+		oneOfIfSet(v, at.Child("action"), &rule.Action, corev1.ContainerRestartRuleActionRestart, corev1.ContainerRestartRuleActionRestartAllContainers)
+		codes := rule.ExitCodes
+		if codes == nil {
+			v.add(field.Required(at.Child("exitCodes"), ""))
+			continue
+		}
+		oneOfIfSet(v, at.Child("exitCodes", "operator"), &codes.Operator, corev1.ContainerRestartRuleOnExitCodesOpIn, corev1.ContainerRestartRuleOnExitCodesOpNotIn)
+		if len(codes.Values) > maxExitCodes {
+			v.add(field.TooMany(at.Child("exitCodes", "values"), len(codes.Values), maxExitCodes))
+		}
+	}
 }
 
 func (v *validator) validatePorts(path *field.Path, ports []corev1.ContainerPort) {

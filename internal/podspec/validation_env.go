@@ -53,6 +53,23 @@ func (v *validator) validateEnvSource(path *field.Path, source *corev1.EnvVarSou
 	}
 }
 
+func (v *validator) validateEnvFiles(path *field.Path, env []corev1.EnvVar, volumes []corev1.Volume) {
+	for i, variable := range env {
+		if variable.ValueFrom == nil || variable.ValueFrom.FileKeyRef == nil {
+			continue
+		}
+		ref, at := variable.ValueFrom.FileKeyRef, path.Child("env").Index(i).Child("valueFrom", "fileKeyRef")
+		v.validateText(at.Child("key"), ref.Key, validation.IsRelaxedEnvVarName)
+		v.validateText(at.Child("path"), ref.Path, backsteps)
+		v.validateName(at.Child("volumeName"), ref.VolumeName)
+		if slices.ContainsFunc(volumes, func(volume corev1.Volume) bool {
+			return volume.Name == ref.VolumeName && DefaultedVolume(volume).EmptyDir == nil
+		}) {
+			v.invalid(at.Child("volumeName"), ref.VolumeName, "must be an emptyDir volume")
+		}
+	}
+}
+
 func (v *validator) validateKeyRef(path *field.Path, name, key string) {
 	v.validateText(path.Child("name"), name, validation.IsDNS1123Subdomain)
 	v.validateText(path.Child("key"), key, validation.IsConfigMapKey)

@@ -2,6 +2,7 @@ package podspec
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -64,7 +65,14 @@ func (v *validator) validateLifecycle(path *field.Path, lifecycle *corev1.Lifecy
 	}
 	v.validateHook(path.Child("postStart"), lifecycle.PostStart)
 	v.validateHook(path.Child("preStop"), lifecycle.PreStop)
+	if signal := lifecycle.StopSignal; signal != nil && !signals.MatchString(string(*signal)) {
+		v.invalid(path.Child("stopSignal"), *signal, "must be the name of a signal, such as SIGTERM or SIGQUIT")
+	}
 }
+
+// signals matches the constants of corev1.Signal.
+var signals = regexp.MustCompile(`^SIG(ABRT|ALRM|BUS|CHLD|CLD|CONT|FPE|HUP|ILL|INT|IO|IOT|KILL|PIPE|POLL|PROF|PWR|QUIT|SEGV|STKFLT|STOP|SYS|TERM|TRAP|` +
+	`TSTP|TTIN|TTOU|URG|USR[12]|VTALRM|WINCH|XCPU|XFSZ|RTMIN(\+([1-9]|1[0-5]))?|RTMAX(-([1-9]|1[0-4]))?)$`)
 
 func (v *validator) validateHook(path *field.Path, hook *corev1.LifecycleHandler) {
 	if hook == nil {

@@ -35,6 +35,7 @@ func resourceNames(amounts corev1.ResourceList) (names []string) {
 func (v *validator) validateResources(path *field.Path, resources corev1.ResourceRequirements) {
 	v.validateAmounts(path.Child("limits"), resources.Limits)
 	v.validateAmounts(path.Child("requests"), resources.Requests)
+	v.validateClaims(path.Child("claims"), resources.Claims)
 	names := slices.Concat(resourceNames(resources.Limits), resourceNames(resources.Requests))
 	if slices.ContainsFunc(names, IsHugePages) && !slices.Contains(names, "cpu") && !slices.Contains(names, "memory") {
 		v.add(field.Forbidden(path, "hugepages need a request or a limit of cpu or memory too"))
@@ -46,6 +47,21 @@ func (v *validator) validateResources(path *field.Path, resources corev1.Resourc
 			v.invalid(path.Child("requests").Key(name), request.String(), "must not exceed the limit of "+limit.String())
 		case (isExtendedResource(name) || IsHugePages(name)) && (!limited || request.Cmp(limit) != 0):
 			v.invalid(path.Child("requests").Key(name), request.String(), "cannot be overcommitted: give an equal limit")
+		}
+	}
+}
+
+// validateClaims allows one claim twice only for two different requests in it.
+func (v *validator) validateClaims(path *field.Path, claims []corev1.ResourceClaim) {
+	for i, claim := range claims {
+		v.required(path.Index(i).Child("name"), claim.Name)
+		if claim.Request != "" {
+			v.validateName(path.Index(i).Child("request"), claim.Request)
+		}
+		if slices.ContainsFunc(claims[:i], func(other corev1.ResourceClaim) bool {
+			return other.Name == claim.Name && (other.Request == claim.Request || other.Request == "" || claim.Request == "")
+		}) {
+			v.add(field.Duplicate(path.Index(i), claim.Name))
 		}
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -97,20 +95,12 @@ func (c *check) checkContainersAgainst(s, other *Set) {
 func (c *check) checkVolumesAgainst(s, other *Set) {
 	for i := range s.Spec.Volumes {
 		for j := range other.Spec.Volumes {
-			if mine, theirs := &s.Spec.Volumes[i], &other.Spec.Volumes[j]; mine.Name == theirs.Name && !sameVolume(mine, theirs) {
+			if mine, theirs := &s.Spec.Volumes[i], &other.Spec.Volumes[j]; mine.Name == theirs.Name && !podspec.SameVolume(*mine, *theirs) {
 				c.invalid(specPath.Child("volumes").Index(i), mine.Name,
 					fmt.Sprintf("differs from the volume of that name in SidecarSet %q: make them equal, or rename one", other.Name))
 			}
 		}
 	}
-}
-
-// sameVolume overlooks defaults, of which older releases stored fewer.
-func sameVolume(a, b *corev1.Volume) bool {
-	a, b = a.DeepCopy(), b.DeepCopy()
-	podspec.DefaultVolume(&a.VolumeSource)
-	podspec.DefaultVolume(&b.VolumeSource)
-	return equality.Semantic.DeepEqual(a, b)
 }
 
 func (c *check) checkPatchesAgainst(s, other *Set) {

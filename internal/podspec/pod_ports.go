@@ -1,0 +1,91 @@
+package podspec
+
+import (
+	"slices"
+
+	"github.com/graft/graft/internal/jsondoc"
+)
+
+func (c Container) ports() []*jsondoc.Value { return c.Get("ports").Items() }
+
+func protocolOf(port *jsondoc.Value) string {
+	for _, protocol := range []string{"UDP", "SCTP"} {
+		if port.Has("protocol", protocol) {
+			return protocol
+		}
+	}
+	return "TCP"
+}
+
+// hostPortOf returns the port that is taken on the node, or 0.
+func (p Pod) hostPortOf(port *jsondoc.Value) int64 {
+	number := port.Get("hostPort").Int()
+	if number == 0 && p.Spec.Get("hostNetwork").Bool() {
+		return port.Get("containerPort").Int()
+	}
+	return number
+}
+
+func (p Pod) checkHostPorts(c Container, found *problems) {
+	for _, port := range c.ports() {
+		number := p.hostPortOf(port)
+		if number == 0 {
+			continue
+		}
+		if inner := port.Get("containerPort").Int(); !c.Init && number != inner && p.Spec.Get("hostNetwork").Bool() {
+			found.addf("maps hostPort %d to containerPort %d, which a pod with hostNetwork forbids: make the two equal", number, inner)
+		}
+		clashes := func(other *jsondoc.Value) bool {
+			return other != port && p.hostPortOf(other) == number && protocolOf(other) == protocolOf(port) &&
+				other.Get("hostIP").Str() == port.Get("hostIP").Str()
+		}
+		for other := range p.Containers {
+			// The API server compares the ports of an init container only with one another.
+			if (other == c || !c.Init && !other.Init) && slices.ContainsFunc(other.ports(), clashes) {
+				found.addf("needs host port %d/%s, which container %q takes too: change one of the two ports", number, protocolOf(port), other.Name())
+				break
+			}
+		}
+	}
+}
+
+// PortWarnings returns a phrase for each port of a sidecar that takes a Service's
+// traffic away from one of the pod's own containers. A Service that targets a port
+// by name gets the first one with that name and protocol, among the containers and
+// then the native sidecars.
+func (p Pod) PortWarnings(c Container) []string {
+	if !c.Runs() {
+		return nil
+	}
+	var found problems
+	for _, port := range c.ports() {
+		if owner := p.shadowedBy(c, port); owner.Present() {
+			found.addf("has a port named %q, as container %q does, so a Service that targets the name reaches the sidecar. "+
+				"If that is not meant, rename one port, target the number, or inject the sidecar after the app", port.Get("name").Str(), owner.Name())
+		}
+	}
+	return found
+}
+
+// shadowedBy returns the own container that a Service would reach if the sidecar did not have this port.
+func (p Pod) shadowedBy(sidecar Container, port *jsondoc.Value) Container {
+	name := port.Get("name")
+	if len(name.Text()) == 0 {
+		return Container{}
+	}
+	namesake := func(other *jsondoc.Value) bool {
+		return other.Has("name", string(name.Text())) && protocolOf(other) == protocolOf(port)
+	}
+	behindSidecar := false
+	for c := range p.Containers {
+		behindSidecar = behindSidecar || c == sidecar
+		if slices.Contains(p.Sidecars, c) || !c.Runs() || !slices.ContainsFunc(c.ports(), namesake) {
+			continue
+		}
+		if behindSidecar {
+			return c
+		}
+		break
+	}
+	return Container{}
+}

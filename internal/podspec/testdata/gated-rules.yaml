@@ -1,0 +1,27 @@
+# Like pod-rules.yaml, for the fields that an API server checks only if their feature gate is on.
+# The pod is for Linux, and has the emptyDir v, the ConfigMap volume c and the resource claim gpu.
+- {container: 'lifecycle: {stopSignal: SIGQUIT}'}
+- {container: 'lifecycle: {stopSignal: SIGRTMAX-14}'}
+- {container: 'lifecycle: {stopSignal: SIGRTMAX-15}', refusal: 'stopSignal'}
+- {container: 'lifecycle: {stopSignal: QUIT}', refusal: 'stopSignal'}
+- {container: 'restartPolicy: Never, restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [1]}}]'}
+- {container: 'restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [1]}}]', refusal: 'restartPolicy: Required'}
+- {container: 'restartPolicy: Never, restartPolicyRules: [{action: Restart}]', refusal: 'exitCodes: Required'}
+- {container: 'restartPolicy: Never, restartPolicyRules: [{action: Retry, exitCodes: {operator: In, values: [1]}}]', refusal: 'action'}
+- {container: 'restartPolicy: Never, restartPolicyRules: [{exitCodes: {operator: In}}]', refusal: 'action'}
+- {container: 'restartPolicy: Never, restartPolicyRules: [{action: Restart, exitCodes: {operator: Is, values: [1]}}]', refusal: 'operator'}
+- {container: 'restartPolicy: Never, restartPolicyRules: [&r {action: Restart, exitCodes: {operator: In, values: [1]}}, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r]'}
+- {container: 'restartPolicy: Never, restartPolicyRules: [&r {action: Restart, exitCodes: {operator: In, values: [1]}}, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r]', refusal: 'Too many'}
+- {container: 'restartPolicy: Never, restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1]}}]', refusal: 'values: Too many'}
+- {container: 'env: [{name: A, valueFrom: {fileKeyRef: {volumeName: v, path: p, key: K}}}]'}
+- {container: 'env: [{name: A, valueFrom: {fileKeyRef: {volumeName: v, path: p}}}]', refusal: 'key: Required'}
+- {container: 'env: [{name: A, valueFrom: {fileKeyRef: {volumeName: v, key: K}}}]', refusal: 'path: Required'}
+- {container: 'env: [{name: A, valueFrom: {fileKeyRef: {path: p, key: K}}}]', refusal: 'volumeName: Required'}
+- {container: 'env: [{name: A, valueFrom: {fileKeyRef: {volumeName: v, path: a/../p, key: K}}}]', refusal: 'fileKeyRef.path'}
+- {container: 'env: [{name: A, valueFrom: {fileKeyRef: {volumeName: c, path: p, key: K}}}]', refusal: 'must be an emptyDir'}
+- {container: 'resources: {claims: [{name: gpu, request: a}, {name: gpu, request: b}]}'}
+- {container: 'resources: {claims: [{name: gpu, request: a}, {name: gpu, request: a}]}', refusal: 'Duplicate'}
+- {container: 'resources: {claims: [{name: gpu}, {name: gpu, request: a}]}', refusal: 'Duplicate'}
+- {container: 'resources: {claims: [{name: gpu, request: a}, {name: gpu}]}', refusal: 'Duplicate'}
+- {container: 'resources: {claims: [{request: a}]}', refusal: 'name: Required'}
+- {container: 'resources: {claims: [{name: gpu, request: A}]}', refusal: 'claims[0].request'}
