@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -31,6 +32,8 @@ type Cache struct {
 	allowLists  *kube.Store[*allowList]
 	revisionsOf *kube.Index[*Revision]
 	index       *selectorIndex
+	// deletedPins holds, by set, a revision that was deleted while the set pinned it.
+	deletedPins kube.StateMap[string, atomic.Pointer[Revision]]
 }
 
 func newCache(scope *kube.StoreGroup, systemNamespace string) *Cache {
@@ -41,6 +44,7 @@ func newCache(scope *kube.StoreGroup, systemNamespace string) *Cache {
 	c.Revisions = kube.NewStore(scope, kube.Query{Resource: kube.ControllerRevisions, Namespace: systemNamespace, LabelSelector: SetNameLabel},
 		func(_ kube.Key, obj *jsondoc.Value) (*Revision, bool) { return DecodeRevision(obj), true })
 	c.revisionsOf = c.Revisions.Index((*Revision).SetName)
+	c.rememberDeletedPins()
 
 	c.Namespaces = kube.NewStore(scope, kube.Query{Resource: kube.Namespaces, MetadataOnly: true}, c.decodeNamespace)
 

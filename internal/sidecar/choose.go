@@ -2,9 +2,7 @@ package sidecar
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
-	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -17,7 +15,7 @@ type ChosenRevision struct {
 	set *Set
 	// kept means that the pod already has this revision, so its sidecars are not built again.
 	kept bool
-	// pinErr says why the set's pin could not be followed.
+	// pinErr is set, in place of a revision, if the pod needs a pinned revision that is lost.
 	pinErr error
 }
 
@@ -36,9 +34,10 @@ func (f *Feature) ChooseRevisions(ctx context.Context, namespace string, pod *js
 	chosen := make([]ChosenRevision, len(sets))
 	for i, s := range sets {
 		choices := f.choicesOf(ctx, s)
-		chosen[i] = ChosenRevision{compiledRevision: choices.alreadyIn(pod, earlier.hashes[s.Name]), set: s, kept: true, pinErr: choices.lost}
+		chosen[i] = ChosenRevision{compiledRevision: choices.alreadyIn(pod, earlier.hashes[s.Name]), set: s, kept: true}
 		if chosen[i].compiledRevision == nil {
-			chosen[i].compiledRevision, chosen[i].kept = f.draw(choices, podLabels), false
+			chosen[i].kept = false
+			chosen[i].compiledRevision, chosen[i].pinErr = f.draw(choices, podLabels)
 		}
 	}
 	return chosen, nil
@@ -46,18 +45,21 @@ func (f *Feature) ChooseRevisions(ctx context.Context, namespace string, pod *js
 
 // draw chooses between the pinned and the latest revision. Under a percentage it
 // draws at random for each pod, because the replicas of a workload arrive identical.
-func (f *Feature) draw(choices revisionChoices, podLabels labels.Set) *compiledRevision {
+// If the pin is lost, it fails for every pod that the pin could hold. Drawing
+// first would not do: a controller would retry until each pod drew the latest.
+func (f *Feature) draw(choices revisionChoices, podLabels labels.Set) (*compiledRevision, error) {
 	chance, _ := choices.set.pinChance(choices.set.SelectsForUpdate(podLabels).OK)
 	switch {
-	case choices.lost != nil:
+	case chance > 0 && choices.lost != nil:
 		f.injected.pinLost.Inc()
+		return nil, choices.lost
 	case rand.IntN(100) < chance:
 		f.injected.pinned.Inc()
-		return choices.pinned
+		return choices.pinned, nil
 	default:
 		f.injected.latest.Inc()
+		return choices.latest, nil
 	}
-	return choices.latest
 }
 
 // revisionChoices are the revisions that a set can give a new pod.
@@ -90,39 +92,8 @@ func (o revisionChoices) alreadyIn(pod *jsondoc.Value, entry HashEntry) *compile
 	switch {
 	case o.pinned != nil && o.pinned.isIn(pod, entry, unchanged):
 		return o.pinned
-	case (o.pinned == nil || !o.set.pinsAll()) && o.latest.isIn(pod, entry, unchanged):
+	case !o.set.pinsAll() && o.latest.isIn(pod, entry, unchanged):
 		return o.latest
 	}
 	return nil
-}
-
-// pinnedRevision returns the stored revision that the set's pin names. An error means that the pin is lost.
-func (c *Cache) pinnedRevision(ctx context.Context, s *Set) (*compiledRevision, error) {
-	const lost = "new pods get the latest revision, because the pinned %s "
-	pin := s.Spec.InjectionStrategy.Revision
-	pinned := s.Pinned(c.RevisionsOf(s.Name))
-	if pinned == nil {
-		pinned = c.awaitPinned(ctx, s)
-	}
-	if pinned == nil {
-		return nil, fmt.Errorf(lost+"is not in namespace %s", pin, c.system)
-	}
-	k, err := pinned.compiled()
-	if err != nil {
-		return nil, fmt.Errorf(lost+"cannot be used: %w", pin, err)
-	}
-	return k, nil
-}
-
-// awaitPinned waits for the pinned revision to reach the cache. All pods share
-// one deadline for each generation of the set, so a lost pin does not slow each of them.
-func (c *Cache) awaitPinned(ctx context.Context, s *Set) (pinned *Revision) {
-	s.pinMissed.CompareAndSwap(nil, new(time.Now()))
-	ctx, cancel := context.WithDeadline(ctx, s.pinMissed.Load().Add(cacheGrace))
-	defer cancel()
-	_ = c.Revisions.Until(ctx, func() bool {
-		pinned = s.Pinned(c.RevisionsOf(s.Name))
-		return pinned != nil
-	})
-	return pinned
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// Run records an Event for each stored object that injection cannot use. A
-// review's warning reaches only its caller, which for a pod is mostly a controller.
+// Run puts back pinned revisions that are deleted, and records an Event for each
+// stored object that injection cannot use.
 func (f *Feature) Run(ctx context.Context) {
 	queue := kube.NewQueue[string](f.env.Log)
 	f.Sets.Notify(ctx, func(change kube.Change[*Set]) {
@@ -27,7 +27,7 @@ func (f *Feature) Run(ctx context.Context) {
 				"InvalidAllowList", allowListKey+": "+change.New.err.Error())
 		}
 	})
-	queue.Run(ctx, 1, f.report)
+	queue.Run(ctx, 1, f.sync)
 }
 
 // specChanged tells a change that matters to injection from one of status or metadata.
@@ -35,19 +35,17 @@ func specChanged(change kube.Change[*Set]) bool {
 	return !change.Existed || !change.Exists || change.Old.UID != change.New.UID || change.Old.Generation != change.New.Generation
 }
 
-func (f *Feature) report(ctx context.Context, name string) error {
-	key := kube.Key{Name: name}
-	s, ok := f.Sets.Get(key)
+func (f *Feature) sync(ctx context.Context, name string) error {
+	s, ok := f.Sets.Get(kube.Key{Name: name})
 	if !ok || s.DeletionTimestamp != nil {
 		return nil
 	}
-	about := kube.ObjectRef{Resource: Resource, Key: key, UID: s.UID}
 	if s.Err != nil {
-		f.env.Events.Warning(about, "InvalidSidecarSet", "no pod is injected until this is mended: "+s.Err.Error())
-	} else if s.Spec.InjectionStrategy.Revision != nil {
-		if lost := f.choicesOf(ctx, s).lost; lost != nil {
-			f.env.Events.Warning(about, "PinLost", lost.Error())
-		}
+		f.env.Events.Warning(s.objectRef(), "InvalidSidecarSet", "no pod is injected until this is fixed: "+s.Err.Error())
+		return nil
 	}
-	return nil
+	if lost := f.choicesOf(ctx, s).lost; lost != nil {
+		f.env.Events.Warning(s.objectRef(), "PinLost", "The pods that the pin holds are refused, because "+lost.Error())
+	}
+	return f.restorePinned(ctx, s)
 }

@@ -104,8 +104,8 @@ func (f *Feature) explainInjection(ctx context.Context, s *Set, subject explaine
 // choice says which revision a new pod gets, and why.
 func (o revisionChoices) choice(selectedForUpdate bool) string {
 	switch chance, reason := o.set.pinChance(selectedForUpdate); {
-	case o.lost != nil:
-		return fmt.Sprintf("%s: %v", o.describe(o.latest), o.lost)
+	case chance > 0 && o.lost != nil:
+		return fmt.Sprintf("nothing, and is refused, because %s and %v", reason, o.lost)
 	case chance == 0:
 		return o.describe(o.latest) + ", because " + reason
 	case chance == 100:

@@ -22,7 +22,7 @@ func New(env feature.Env) *Feature {
 	f := &Feature{Cache: newCache(env.Stores, env.Namespace), env: env}
 	injections := promauto.With(env.Metrics).NewCounterVec(prometheus.CounterOpts{
 		Name: "graft_sidecarset_injections_total",
-		Help: "Injections of one set into one pod, by the revision given: latest, pinned, or pin_lost for the latest in place of a lost pin.",
+		Help: "Injections of one set into one pod, by the revision given: latest, pinned, or pin_lost for a pod that was refused because its pinned revision is lost.",
 	}, []string{"revision"})
 	f.injected.latest = injections.WithLabelValues("latest")
 	f.injected.pinned = injections.WithLabelValues("pinned")

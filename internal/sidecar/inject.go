@@ -50,13 +50,15 @@ func Inject(pod *jsondoc.Doc, revisions []ChosenRevision) (warnings, errs []Prob
 	for _, err := range parseErrs {
 		in.refuse(revisions[0].set, err)
 	}
+	for _, r := range revisions {
+		if r.pinErr != nil {
+			in.errs = append(in.errs, Problem{r.set, fmt.Sprintf("SidecarSet %q: %v", r.set.Name, r.pinErr)})
+		}
+	}
 	if len(in.errs) > 0 {
 		return nil, in.errs
 	}
 	for _, r := range revisions {
-		if r.pinErr != nil {
-			in.warnf(r.set, "SidecarSet %q: %v", r.setName, r.pinErr)
-		}
 		if !r.kept {
 			in.record.forget(r.set.Base())
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // Pinned returns the one among the set's own revisions that its pin names, or nil.
@@ -35,6 +36,20 @@ func (p *Pin) String() string {
 		return fmt.Sprintf("revision %q", p.RevisionName)
 	}
 	return fmt.Sprintf("customVersion %q", p.CustomVersion)
+}
+
+// field returns the field by which the pin names its revision, and its value.
+func (p *Pin) field() (*field.Path, string) {
+	if p.RevisionName != "" {
+		return pinPath.Child("revisionName"), p.RevisionName
+	}
+	return pinPath.Child("customVersion"), p.CustomVersion
+}
+
+// pinsStoredRevision reports whether the set has a pin that needs a ControllerRevision.
+func (s *Set) pinsStoredRevision() bool {
+	pin := s.Spec.InjectionStrategy.Revision
+	return pin != nil && (pin.RevisionName != "" || pin.CustomVersion != "") && !s.pinsOwnVersion()
 }
 
 // pinsOwnVersion reports whether the pin names the set's current version. That

@@ -89,17 +89,37 @@ func TestPinByVersion(t *testing.T) {
 	}
 }
 
-func TestLostPinInjectsTheLatest(t *testing.T) {
-	w := newWorld(t)
-	w.put(toJSON(t, `{apiVersion: apps/v1, kind: ControllerRevision, data: {spec: {containers: 1}},
-		metadata: {name: damaged, namespace: graft-system, labels: {`+SetNameLabel+`: log}}}`))
-	for revision, warning := range map[string]string{"gone": `"gone" is not in namespace graft-system`, "damaged": "cannot be used: spec.containers"} {
-		w.put(w.manifest("log", `spec: {`+shipper2+`injectionStrategy: {revision: {revisionName: `+revision+`, policy: Always}}}`))
-		a := w.inject(w.pod(""))
-		a.expectWords(t, "", warning)
-		if again := w.inject(a.object.Raw()); a.image() != "shipper:2" || again.patch != nil {
-			t.Errorf("got %s, and then %s", a.image(), again.patch)
+func TestLostPinRefusesOnlyThePodsThatItHolds(t *testing.T) {
+	for revision, reason := range map[string]string{"gone": `"gone" is not in namespace graft-system`, "damaged": "cannot be used (spec.containers"} {
+		for strategy, canaryIsHeld := range map[string]bool{
+			forCanaries: false, forCanaries + ", paused: true": true, forCanaries + ", partition: 1%": true,
+		} {
+			w := newWorld(t)
+			w.put(toJSON(t, `{apiVersion: apps/v1, kind: ControllerRevision, data: {spec: {containers: 1}},
+				metadata: {name: damaged, namespace: graft-system, labels: {`+SetNameLabel+`: log}}}`))
+			w.put(w.manifest("log", `spec: {`+shipper2+`updateStrategy: {`+strategy+`},
+				injectionStrategy: {revision: {revisionName: `+revision+`, policy: Partial}}}`))
+			w.inject(w.pod("")).expectWords(t, reason, "")
+			if a := w.inject(w.pod(canaryLabel)); canaryIsHeld {
+				a.expectWords(t, reason, "")
+			} else if a.image() != "shipper:2" {
+				t.Errorf("with {%s} the canary got %s", strategy, a.image())
+			}
 		}
+	}
+}
+
+func TestDeletedPinIsRemembered(t *testing.T) {
+	w := pinned(t, "Always", "")
+	set := w.Sets.List()[0]
+	// Without the set's label, a revision leaves the store as a deleted one does.
+	w.put(toJSON(t, `{apiVersion: apps/v1, kind: ControllerRevision, metadata: {namespace: graft-system, name: `+
+		set.Spec.InjectionStrategy.Revision.RevisionName+`}}`))
+	if _, deleted := w.findPinned(set); !deleted {
+		t.Error("the revision does not count as deleted")
+	}
+	if got := w.inject(w.pod("")).image(); got != "shipper:1" {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -72,7 +72,7 @@ func (c *Cache) Validate(ctx context.Context, obj, oldObj *jsondoc.Value) (warni
 	var inherited field.ErrorList
 	if old != nil {
 		found.checkUpdate(set, old)
-		inherited = slices.Concat(checkSet(old).faults, c.conflicts(old).faults)
+		inherited = slices.Concat(checkSet(old).faults, c.conflicts(old).faults, c.pinFaults(old))
 	}
 	ctx, cancel := context.WithTimeout(ctx, cacheGrace)
 	defer cancel()
@@ -80,6 +80,11 @@ func (c *Cache) Validate(ctx context.Context, obj, oldObj *jsondoc.Value) (warni
 	references := c.awaitReferences(ctx, set)
 	if old != nil && sameIntent(set, old, obj, oldObj) {
 		inherited = append(inherited, references...)
+	}
+
+	if missing := c.pinNotYetRestored(set); old == nil && missing != nil {
+		references, _ = partition(references, field.ErrorList{missing})
+		warnings = append(warnings, fmt.Sprintf("%s: revision %q is not there yet; until it is, the pods that the pin holds are refused", missing.Field, missing.BadValue))
 	}
 
 	fresh, stale := partition(slices.Concat(found.faults, conflicts.faults, references), inherited)

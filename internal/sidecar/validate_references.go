@@ -61,26 +61,41 @@ func (c *Cache) allowListFaults(s *Set) (faults field.ErrorList) {
 	return faults
 }
 
-func (c *Cache) pinFaults(s *Set) field.ErrorList {
-	pin := s.Spec.InjectionStrategy.Revision
-	if pin == nil || pin.RevisionName == "" && pin.CustomVersion == "" || s.pinsOwnVersion() {
+// pinNotYetRestored returns the error for a pin whose revision does not exist at
+// all. A new set is accepted despite it, since a restore may bring the set first.
+func (c *Cache) pinNotYetRestored(s *Set) *field.Error {
+	if !s.pinsStoredRevision() {
 		return nil
 	}
-	path, value := pinPath.Child("revisionName"), pin.RevisionName
-	if value == "" {
-		path, value = pinPath.Child("customVersion"), pin.CustomVersion
+	pinned, _ := c.findPinned(s)
+	_, ofAnotherSet := c.Revisions.Get(kube.Key{Namespace: c.system, Name: s.Spec.InjectionStrategy.Revision.RevisionName})
+	if pinned != nil || ofAnotherSet {
+		return nil
 	}
-	revisions := c.RevisionsOf(s.Name)
-	pinned := s.Pinned(revisions)
+	return c.noSuchRevision(s)
+}
+
+func (c *Cache) noSuchRevision(s *Set) *field.Error {
+	path, value := s.Spec.InjectionStrategy.Revision.field()
+	return field.Invalid(path, value, fmt.Sprintf(
+		"this set has no such revision; list them with: kubectl -n %s get controllerrevisions -l %s=%s -L %s",
+		c.system, SetNameLabel, s.Name, CustomVersionLabel))
+}
+
+func (c *Cache) pinFaults(s *Set) field.ErrorList {
+	if !s.pinsStoredRevision() {
+		return nil
+	}
+	pin := s.Spec.InjectionStrategy.Revision
+	path, value := pin.field()
+	pinned, deleted := c.findPinned(s)
 	if pinned == nil {
-		return field.ErrorList{field.Invalid(path, value, fmt.Sprintf(
-			"this set has no such revision; list them with: kubectl -n %s get controllerrevisions -l %s=%s -L %s",
-			c.system, SetNameLabel, s.Name, CustomVersionLabel))}
+		return field.ErrorList{c.noSuchRevision(s)}
 	}
-	if pin.RevisionName == "" {
+	if pin.RevisionName == "" && !deleted {
 		// The revision that holds the set's data is about to get the set's version.
 		data := s.RevisionData()
-		if s.Pinned(slices.DeleteFunc(revisions, func(r *Revision) bool { return bytes.Equal(r.Data, data) })) == nil {
+		if s.Pinned(slices.DeleteFunc(c.RevisionsOf(s.Name), func(r *Revision) bool { return bytes.Equal(r.Data, data) })) == nil {
 			return field.ErrorList{field.Invalid(specPath.Child("customVersion"), s.CustomVersion(), fmt.Sprintf(
 				"would relabel revision %s, the only one that %s %q finds: change the pin too, or pin by revisionName", pinned.Name, path, value))}
 		}

@@ -63,10 +63,10 @@ func TestValidateSet(t *testing.T) {
 func TestRefusalListsEveryFault(t *testing.T) {
 	w := newWorld(t)
 	a := w.admitSet(w.manifest("a.b", `spec: {selector: null, containers: [{name: a, podInjectPolicy: Middle}],
-		updateStrategy: {maxUnavailable: half}, patchPodMetadata: [{annotations: {k: v}}], injectionStrategy: {revision: {revisionName: r}}}`))
+		updateStrategy: {maxUnavailable: half}, patchPodMetadata: [{annotations: {k: v}}], injectionStrategy: {revision: {policy: Always}}}`))
 	for _, phrase := range []string{
 		"metadata.name", "spec.selector", "spec.containers[0].image", `podInjectPolicy: Unsupported value: "Middle"`,
-		`maxUnavailable: Invalid value: "half"`, "spec.patchPodMetadata[0].annotations", "revision.revisionName",
+		`maxUnavailable: Invalid value: "half"`, "spec.patchPodMetadata[0].annotations", "injectionStrategy.revision",
 	} {
 		a.expectWords(t, phrase, "")
 	}
@@ -208,7 +208,14 @@ func TestValidatePin(t *testing.T) {
 	lost := merged(t, w.sets["log"], `spec: {injectionStrategy: {revision: {revisionName: gone}}}`)
 	w.put(lost)
 	w.admitSet(merged(t, lost, `metadata: {finalizers: [a/b]}`)).expectWords(t, "", "no such revision")
-	w.admitSet(merged(t, lost, `spec: {revisionHistoryLimit: 1}`)).expectWords(t, "no such revision", "")
+	w.admitSet(merged(t, lost, `spec: {updateStrategy: {paused: true}}`)).expectWords(t, "", "no such revision")
+	w.admitSet(merged(t, lost, `spec: {injectionStrategy: {revision: {revisionName: typo}}}`)).expectWords(t, "no such revision", "")
+
+	restored := func(revision string) answer {
+		return w.admitSet(w.manifest("new", `spec: {selector: {matchLabels: {app: new}}, injectionStrategy: {revision: {revisionName: `+revision+`}}}`))
+	}
+	restored("late").expectWords(t, "", `revision "late" is not there yet`)
+	restored(foreign).expectWords(t, "no such revision", "")
 }
 
 func canaryOf(base string) string {
