@@ -33,7 +33,7 @@ func TestChoose(t *testing.T) {
 	}
 }
 
-func TestCatalogKeepsOneInstanceOfEachKey(t *testing.T) {
+func TestIndexKeepsOneInstanceOfEachKey(t *testing.T) {
 	first, edited, other := jaeger(t, "b/main", "{}"), jaeger(t, "b/main", "{}"), jaeger(t, "a/main", "{}")
 	before := clusterOf(first, other).instances
 	after := before.with(edited)

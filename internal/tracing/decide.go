@@ -8,7 +8,7 @@ import (
 
 // A cluster is everything outside a workload that decides its sidecar.
 type cluster struct {
-	instances catalog
+	instances instanceIndex
 	// namespace is the inject annotation of the workload's Namespace.
 	namespace    string
 	defaultImage string
@@ -16,7 +16,7 @@ type cluster struct {
 	configMapKeys func(name string) ([]string, bool)
 }
 
-// An action is what a verdict does, in a word.
+// An action is what a decision does, in a word.
 type action string
 
 const (
@@ -27,8 +27,8 @@ const (
 	actRemove action = "remove"
 )
 
-// A verdict says what a workload needs and why.
-type verdict struct {
+// A decision says what a workload needs and why.
+type decision struct {
 	action action
 	edits  []edit
 	// instance is the one that the sidecar reports to, or nil with no sidecar.
@@ -36,26 +36,26 @@ type verdict struct {
 	reasons  []string
 	warnings []warning
 
-	// The absences that the verdict rests on, which a cache cannot prove.
+	// The absences that the decision rests on, which a cache cannot prove.
 	noInstance   bool
 	lostInstance string // the key of the one that was injected
 	noConfigMaps []string
 }
 
-// A warning tells the workload's owner what to mend. Its reason is that of an Event.
+// A warning tells the workload's owner what to fix. Its reason is that of an Event.
 type warning struct{ reason, text string }
 
 // decide is the one decision behind the webhook, the loop and Explain. It
 // does no I/O and changes nothing. old is the workload that w replaces, or nil.
 // Deciding again once the edits are made gives no edits.
-func decide(w, old *workload, c cluster) verdict {
+func decide(w, old *workload, c cluster) decision {
 	if old == nil {
 		old = &workload{}
 	}
-	if why := untouchable(w); why != "" {
-		return verdict{action: actNone, reasons: []string{why}}
+	if why := reasonToSkip(w); why != "" {
+		return decision{action: actNone, reasons: []string{why}}
 	}
-	d := decision{w: w, old: old, cluster: c, history: recall(w, old, c.instances)}
+	d := decider{w: w, old: old, cluster: c, history: historyOf(w, old, c.instances)}
 	want := choose(w.kind, w.Metadata.Annotations[injectKey], c.namespace)
 	d.reasons = []string{want.reason}
 	switch {
@@ -63,16 +63,16 @@ func decide(w, old *workload, c cluster) verdict {
 	case findContainer(w.pod().InitContainers, agentName) != nil:
 		d.reasons = append(d.reasons, "it has an init container of its own named "+agentName)
 	case d.place(want):
-		return d.verdict
+		return d.decision
 	}
 	d.edits, d.action = d.rewrite(nil).edits, actRemove
 	if len(d.edits) == 0 {
 		d.action = actNone
 	}
-	return d.verdict
+	return d.decision
 }
 
-func untouchable(w *workload) string {
+func reasonToSkip(w *workload) string {
 	switch {
 	case w.agent() != nil && !w.marked():
 		return "it has a container of its own named " + agentName
@@ -82,17 +82,17 @@ func untouchable(w *workload) string {
 	return exemption(func(key string) string { return w.Metadata.Labels[key] })
 }
 
-// A decision is a verdict in the making.
-type decision struct {
+// A decision is a decision in the making.
+type decider struct {
 	w, old *workload
 	cluster
 	history
-	verdict
+	decision
 }
 
 // place tries the instance that was asked for, then the one now injected, then
 // the sidecar as it stands. It reports whether the workload has a sidecar.
-func (d *decision) place(want choice) bool {
+func (d *decider) place(want choice) bool {
 	found := d.instances.resolve(want, d.w.Metadata.Namespace, d.last.Instance)
 	current := d.instances.get(d.last.Instance)
 	if current == nil {
@@ -113,14 +113,14 @@ func (d *decision) place(want choice) bool {
 	if current == nil {
 		return false
 	}
-	kept := current != found.instance && d.tryInstance(current) || d.tryAsItStands(current)
+	kept := current != found.instance && d.tryInstance(current) || d.tryUnchanged(current)
 	if kept {
 		d.reasons = append(d.reasons, "the sidecar is kept, since its instance "+current.key()+" still exists")
 	}
 	return kept
 }
 
-func (d *decision) tryInstance(in *instance) bool {
+func (d *decider) tryInstance(in *instance) bool {
 	if in.problem != "" {
 		d.warn("InstanceInvalid", in.unusable())
 		return false
@@ -133,7 +133,7 @@ func (d *decision) tryInstance(in *instance) bool {
 	return problem == ""
 }
 
-func (d *decision) tryAsItStands(in *instance) bool {
+func (d *decider) tryUnchanged(in *instance) bool {
 	agent := d.w.agent()
 	if agent != nil && d.adopted && in.problem != "" {
 		// A record written now would miss the volumes that the instance lists.
@@ -146,17 +146,17 @@ func (d *decision) tryAsItStands(in *instance) bool {
 	return agent != nil && d.try(sidecar{in, *agent, d.last.Volumes, d.last.PullSecrets}) == ""
 }
 
-// try settles the verdict on s, or says why the workload cannot have it.
-func (d *decision) try(s sidecar) (problem string) {
-	if problem := s.misfit(d.w, d.owned); problem != "" {
+// try settles the decision on s, or says why the workload cannot have it.
+func (d *decider) try(s sidecar) (problem string) {
+	if problem := s.incompatibility(d.w, d.owned); problem != "" {
 		return problem
 	}
 	r := d.rewrite(&s)
 	if apivalidation.ValidateAnnotationsSize(r.annotations) != nil {
 		return "its record would take the annotations past 256 KiB; shorten them"
 	}
-	if caution := s.caution(d.w); caution != "" {
-		d.warn("PortConflict", caution)
+	if portWarning := s.portWarning(d.w); portWarning != "" {
+		d.warn("PortConflict", portWarning)
 	}
 	d.edits, d.instance, d.noConfigMaps = r.edits, s.instance, r.missedConfigMaps
 	switch {
@@ -174,7 +174,7 @@ func (d *decision) try(s sidecar) (problem string) {
 
 // taggedName returns the workload's name for the agent's tags. One that was
 // injected before it had a name keeps its prefix, or its next update would roll it.
-func (d *decision) taggedName() (name string, isPrefix bool) {
+func (d *decider) taggedName() (name string, isPrefix bool) {
 	const longestKept = 58 // of a prefix, in a name that the server generates
 	meta, prefix := d.w.Metadata, d.last.GenerateName
 	switch {
@@ -186,6 +186,6 @@ func (d *decision) taggedName() (name string, isPrefix bool) {
 	return meta.Name, false
 }
 
-func (d *decision) warn(reason, text string) {
+func (d *decider) warn(reason, text string) {
 	d.warnings = append(d.warnings, warning{reason, text})
 }

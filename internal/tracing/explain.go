@@ -36,7 +36,7 @@ func misplaced(where string) string {
 }
 
 func (f *Feature) explainWorkload(obj *jsondoc.Value) (feature.Finding, error) {
-	v, err := f.judge(obj.Get("kind").Str(), obj, f.cachedNamespace(kube.KeyOf(obj).Namespace))
+	v, err := f.decideStored(obj.Get("kind").Str(), obj, f.cachedNamespace(kube.KeyOf(obj).Namespace))
 	if err != nil {
 		return feature.Finding{}, fmt.Errorf("read %s: %w", kube.KeyOf(obj), err)
 	}
@@ -60,7 +60,7 @@ func (f *Feature) explainWorkload(obj *jsondoc.Value) (feature.Finding, error) {
 }
 
 // summary says what would happen. Only a workload that is stored has pods for an injection to replace.
-func (v verdict) summary(stored bool) string {
+func (v decision) summary(stored bool) string {
 	effect := "the pod template stays as it is, so no pod restarts"
 	if slices.ContainsFunc(v.edits, edit.changesTemplate) {
 		effect = "the pod template changes, so its pods are replaced"
@@ -86,7 +86,7 @@ func (v verdict) summary(stored bool) string {
 
 func (f *Feature) explainNamespace(obj *jsondoc.Value) feature.Finding {
 	name, value := kube.KeyOf(obj).Name, injectValue(obj)
-	instances := *f.catalog.Load()
+	instances := *f.index.Load()
 	want := choose(kindDeployment, "", value)
 	finding := feature.Finding{Rule: ruleName}
 	const subject = "a Deployment with no annotation of its own gets "
@@ -107,9 +107,9 @@ func (f *Feature) explainNamespace(obj *jsondoc.Value) feature.Finding {
 		}
 	}
 	var lines []string
-	f.eachWorkload(func(t target, m marks, _ string) {
-		if t.key.Namespace == name && m.concerned(t.resource.Kind, value) {
-			line, _ := m.outlook(t, value, instances)
+	f.eachWorkload(func(t target, s workloadSummary, _ string) {
+		if t.key.Namespace == name && s.concerned(t.resource.Kind, value) {
+			line, _ := s.forecast(t, value, instances)
 			lines = append(lines, line)
 		}
 	})
@@ -119,18 +119,18 @@ func (f *Feature) explainNamespace(obj *jsondoc.Value) feature.Finding {
 
 func (f *Feature) explainInstance(obj *jsondoc.Value) feature.Finding {
 	in, _ := decodeInstance(kube.KeyOf(obj), obj)
-	instances := f.catalog.Load().with(in)
+	instances := f.index.Load().with(in)
 	var lines []string
 	users := 0
-	f.eachWorkload(func(t target, m marks, namespace string) {
-		if !m.concerned(t.resource.Kind, namespace) {
+	f.eachWorkload(func(t target, s workloadSummary, namespace string) {
+		if !s.concerned(t.resource.Kind, namespace) {
 			return
 		}
-		line, chosen := m.outlook(t, namespace, instances)
+		line, chosen := s.forecast(t, namespace, instances)
 		if chosen == in {
 			users++
 		}
-		if chosen == in || in.is(m.instance) {
+		if chosen == in || in.is(s.instance) {
 			lines = append(lines, line)
 		}
 	})
@@ -161,14 +161,14 @@ func (in *instance) describe(defaultImage string) []string {
 	return details
 }
 
-// outlook says what a workload's metadata alone foretells, and returns the instance that it chooses.
-func (m marks) outlook(t target, namespace string, instances catalog) (string, *instance) {
+// forecast says what a workload's metadata alone foretells, and returns the instance that it chooses.
+func (s workloadSummary) forecast(t target, namespace string, instances instanceIndex) (string, *instance) {
 	name := strings.ToLower(t.resource.Kind) + "/" + t.key.Name + " in " + t.key.Namespace
-	want := choose(t.resource.Kind, m.inject, namespace)
+	want := choose(t.resource.Kind, s.inject, namespace)
 	if want.mode == off {
 		return name + " would lose its sidecar: " + want.reason, nil
 	}
-	found, current := instances.resolve(want, t.key.Namespace, m.instance), instances.get(m.instance)
+	found, current := instances.resolve(want, t.key.Namespace, s.instance), instances.get(s.instance)
 	switch {
 	case found.instance == nil && current != nil:
 		return name + " keeps reporting to " + current.key() + ", though " + found.reason, current
@@ -176,8 +176,8 @@ func (m marks) outlook(t target, namespace string, instances catalog) (string, *
 		return name + " is left with no sidecar: " + found.reason, nil
 	case found.instance == current:
 		return name + " reports to " + current.key(), current
-	case m.instance != "":
-		return name + " would move from " + quote(m.instance) + " to " + found.instance.key() + ": " + found.reason, found.instance
+	case s.instance != "":
+		return name + " would move from " + quote(s.instance) + " to " + found.instance.key() + ": " + found.reason, found.instance
 	}
 	return name + " chooses " + found.instance.key() + ": " + found.reason, found.instance
 }

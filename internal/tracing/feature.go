@@ -2,7 +2,7 @@
 // ask for it by annotation, and takes it out again without a trace.
 //
 // decide is the one decision. Mutate, the loop and Explain only gather its
-// inputs and act on its verdict.
+// inputs and act on its decision.
 package tracing
 
 import (
@@ -30,10 +30,10 @@ var (
 type Feature struct {
 	env        feature.Env
 	instances  *kube.Store[*instance]
-	catalog    atomic.Pointer[catalog] // follows instances
-	namespaces *kube.Store[*string]    // the inject annotation
+	index      atomic.Pointer[instanceIndex] // follows instances
+	namespaces *kube.Store[*string]          // the inject annotation
 	configMaps *kube.Store[*configMap]
-	workloads  map[kube.Resource]*kube.Store[*marks]
+	workloads  map[kube.Resource]*kube.Store[*workloadSummary]
 	patches    *prometheus.CounterVec
 }
 
@@ -44,23 +44,23 @@ func New(env feature.Env) *Feature {
 		instances:  kube.NewStore(env.Stores, kube.Query{Resource: jaegers}, decodeInstance),
 		namespaces: kube.NewStore(env.Stores, kube.Query{Resource: kube.Namespaces, MetadataOnly: true}, decodeNamespace),
 		configMaps: kube.NewStore(env.Stores, kube.Query{Resource: kube.ConfigMaps}, decodeConfigMap),
-		workloads:  map[kube.Resource]*kube.Store[*marks]{},
+		workloads:  map[kube.Resource]*kube.Store[*workloadSummary]{},
 		patches:    newPatchCounter(),
 	}
 	for _, resource := range workloadKinds {
-		f.workloads[resource] = kube.NewStore(env.Stores, kube.Query{Resource: resource, MetadataOnly: true}, marksDecoder(resource.Kind))
+		f.workloads[resource] = kube.NewStore(env.Stores, kube.Query{Resource: resource, MetadataOnly: true}, summaryDecoder(resource.Kind))
 	}
-	f.catalog.Store(&catalog{})
-	f.instances.OnChange(f.updateCatalog)
+	f.index.Store(&instanceIndex{})
+	f.instances.OnChange(f.updateIndex)
 	env.Metrics.MustRegister(f.patches)
 	return f
 }
 
-func (f *Feature) updateCatalog(c kube.Change[*instance]) {
+func (f *Feature) updateIndex(c kube.Change[*instance]) {
 	if c.Exists {
-		f.catalog.Store(new(f.catalog.Load().with(c.New)))
+		f.index.Store(new(f.index.Load().with(c.New)))
 	} else {
-		f.catalog.Store(new(f.catalog.Load().without(c.Old)))
+		f.index.Store(new(f.index.Load().without(c.Old)))
 	}
 }
 
@@ -115,10 +115,10 @@ func (f *Feature) namespaceValue(ctx context.Context, kind, namespace, own strin
 	return f.cachedNamespace(namespace), nil
 }
 
-// surroundings returns the cluster as the stores have it, seen from one namespace.
-func (f *Feature) surroundings(namespace, annotation string) cluster {
+// clusterFor returns the cluster as the stores have it, seen from one namespace.
+func (f *Feature) clusterFor(namespace, annotation string) cluster {
 	return cluster{
-		instances:    *f.catalog.Load(),
+		instances:    *f.index.Load(),
 		namespace:    annotation,
 		defaultImage: f.defaultImage(),
 		configMapKeys: func(name string) ([]string, bool) {
@@ -132,12 +132,12 @@ func (f *Feature) surroundings(namespace, annotation string) cluster {
 
 func (f *Feature) defaultImage() string { return strings.TrimSpace(f.env.Setting(imageSetting)) }
 
-// judge decides about a whole workload that replaces none.
-func (f *Feature) judge(kind string, obj *jsondoc.Value, namespaceValue string) (verdict, error) {
+// decideStored decides about a whole workload that replaces none.
+func (f *Feature) decideStored(kind string, obj *jsondoc.Value, namespaceValue string) (decision, error) {
 	namespace := kube.KeyOf(obj).Namespace
 	w, err := decodeWorkload(kind, namespace, obj.Raw())
 	if err != nil {
-		return verdict{}, err
+		return decision{}, err
 	}
-	return decide(w, nil, f.surroundings(namespace, namespaceValue)), nil
+	return decide(w, nil, f.clusterFor(namespace, namespaceValue)), nil
 }

@@ -87,7 +87,7 @@ func TestConfigMapsKeepOnlyUsefulKeys(t *testing.T) {
 	}
 }
 
-func TestWhatWakesTheLoop(t *testing.T) {
+func TestWhatWakesTheController(t *testing.T) {
 	named := func(o object, name string) object { return o.with(t, "/metadata/name", name) }
 	injected := clusterOf(jaeger(t, "shop/main", "{}")).create(t, named(web(t, "main", oneApp), "injected"))
 	f := offline(t, namespaceObject(t, ""), jaegerObject(t, "main", "", "{}"), injected,

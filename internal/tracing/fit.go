@@ -11,8 +11,8 @@ import (
 	"github.com/graft/graft/internal/podspec"
 )
 
-// misfit says why the workload or its pods would be invalid with this sidecar, or returns "".
-func (s sidecar) misfit(w *workload, owned record) string {
+// incompatibility says why the workload or its pods would be invalid with this sidecar, or returns "".
+func (s sidecar) incompatibility(w *workload, owned record) string {
 	if w.pod().HostNetwork {
 		if clash := portClash(s.container, w.apps(), hostPort); clash != "" {
 			return "with hostNetwork every pod would be invalid, as " + clash
@@ -28,18 +28,18 @@ func (s sidecar) misfit(w *workload, owned record) string {
 
 // securityClash checks the agent's security context against the settings of the pod that restrict it.
 func (s sidecar) securityClash(w *workload) string {
-	const mend = "; change spec.agent.sidecarSecurityContext, or choose another instance"
+	const fix = "; change spec.agent.sidecarSecurityContext, or choose another instance"
 	pod, own := w.pod(), *cmp.Or(s.container.SecurityContext, &corev1.SecurityContext{})
 	portable := corev1.SecurityContext{WindowsOptions: own.WindowsOptions, RunAsNonRoot: own.RunAsNonRoot}
 	switch {
 	case pod.OS.Name == corev1.Windows && own != portable:
-		return "the pod is for Windows, and the agent has settings for Linux" + mend
+		return "the pod is for Windows, and the agent has settings for Linux" + fix
 	case pod.OS.Name == corev1.Linux && own.WindowsOptions != nil:
-		return "the pod is for Linux, and the agent has windowsOptions" + mend
+		return "the pod is for Linux, and the agent has windowsOptions" + fix
 	case own.ProcMount != nil && *own.ProcMount == corev1.UnmaskedProcMount && (pod.HostUsers == nil || *pod.HostUsers):
-		return "the agent's procMount is Unmasked, which needs a pod with hostUsers: false" + mend
+		return "the agent's procMount is Unmasked, which needs a pod with hostUsers: false" + fix
 	case pod.isHostProcess(&own) != pod.isHostProcess(w.apps()[0].SecurityContext):
-		return "all of a pod's containers must agree on windowsOptions.hostProcess" + mend
+		return "all of a pod's containers must agree on windowsOptions.hostProcess" + fix
 	}
 	return ""
 }
@@ -78,7 +78,7 @@ func (s sidecar) exceedsPod(w *workload) string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(pod.Requests)) {
 		total := own.Requests[name].DeepCopy()
-		for _, c := range w.neighbours() {
+		for _, c := range w.runningContainers() {
 			total.Add(c.Resources.Requests[name])
 		}
 		if total.Cmp(pod.Requests[name]) > 0 {
@@ -88,9 +88,9 @@ func (s sidecar) exceedsPod(w *workload) string {
 	return ""
 }
 
-// caution returns a warning about ports that leave the pods valid, or "".
-func (s sidecar) caution(w *workload) string {
-	if clash := portClash(s.container, w.neighbours(), containerPort); clash != "" {
+// portWarning returns a warning about ports that leave the pods valid, or "".
+func (s sidecar) portWarning(w *workload) string {
+	if clash := portClash(s.container, w.runningContainers(), containerPort); clash != "" {
 		return clash
 	}
 	if w.pod().HostNetwork {
@@ -99,8 +99,8 @@ func (s sidecar) caution(w *workload) string {
 	return ""
 }
 
-// neighbours returns the containers that run beside the agent: apps and native sidecars.
-func (w *workload) neighbours() []corev1.Container {
+// runningContainers returns the containers that run beside the agent: apps and native sidecars.
+func (w *workload) runningContainers() []corev1.Container {
 	running := w.apps()
 	for _, c := range w.pod().InitContainers {
 		if podspec.IsNativeSidecar(&c) {

@@ -49,7 +49,7 @@ func jaeger(t tester, key, spec string) *instance {
 }
 
 func clusterOf(instances ...*instance) cluster {
-	var all catalog
+	var all instanceIndex
 	for _, in := range instances {
 		all = all.with(in)
 	}
@@ -98,7 +98,7 @@ func (o object) annotated(t tester, inject string) object {
 
 // admit decides, and returns what an independent library makes of the patch.
 // It also checks that a second pass, like the loop's, has nothing to do.
-func (c cluster) admit(t tester, o, old object) (object, verdict) {
+func (c cluster) admit(t tester, o, old object) (object, decision) {
 	t.Helper()
 	v := decide(o.workload(t), old.workload(t), c)
 	doc := jsondoc.Edit(o.value())
@@ -143,7 +143,7 @@ func wantYAML(t tester, got *jsondoc.Value, want string) {
 }
 
 // wantWarning checks for one warning that holds text, or for none if text is empty.
-func wantWarning(t tester, v verdict, text string) {
+func wantWarning(t tester, v decision, text string) {
 	t.Helper()
 	if text == "" && len(v.warnings) == 0 || text != "" && len(v.warnings) == 1 && strings.Contains(v.warnings[0].text, text) {
 		return

@@ -17,8 +17,8 @@ func (f *Feature) gauges() []prometheus.Collector {
 			Help:        "Workloads that have a tracing sidecar (injected), or ask for one and have none of ours (missing).",
 			ConstLabels: prometheus.Labels{"state": state},
 		}, func() (count float64) {
-			f.eachWorkload(func(t target, m marks, namespace string) {
-				if m.marked == marked && m.concerned(t.resource.Kind, namespace) {
+			f.eachWorkload(func(t target, s workloadSummary, namespace string) {
+				if s.marked == marked && s.concerned(t.resource.Kind, namespace) {
 					count++
 				}
 			})
@@ -29,7 +29,7 @@ func (f *Feature) gauges() []prometheus.Collector {
 		Name: "graft_tracing_invalid_instances",
 		Help: "Jaeger resources from which no sidecar can be made.",
 	}, func() float64 {
-		return float64(len(f.catalog.Load().byName.where(func(in *instance) bool { return in.problem != "" })))
+		return float64(len(f.index.Load().byName.where(func(in *instance) bool { return in.problem != "" })))
 	})
 	return []prometheus.Collector{workloads("injected", true), workloads("missing", false), invalid}
 }

@@ -3,7 +3,7 @@ package tracing
 import "fmt"
 
 // A match is the instance that a choice leads to, and why.
-// With no instance, the reason says how to mend that.
+// With no instance, the reason says how to fix that.
 type match struct {
 	instance  *instance
 	reason    string
@@ -15,25 +15,25 @@ func (m match) String() string { return "the instance is " + m.instance.key() + 
 
 // resolve finds the instance for a workload in namespace that now reports to
 // the instance with the key current, if any.
-func (c catalog) resolve(want choice, namespace, current string) match {
+func (c instanceIndex) resolve(want choice, namespace, current string) match {
 	s := search{c, namespace, c.get(current)}
 	if want.mode == auto {
-		return s.obvious()
+		return s.automatic()
 	}
 	found := s.forName(want.name)
 	if found.instance != nil || want.mode == named {
 		return found
 	}
-	fallback := s.obvious()
+	fallback := s.automatic()
 	if fallback.instance != nil {
 		fallback.reason = fmt.Sprintf("none is named %s, and %s", quote(want.name), fallback.reason)
 	}
 	return fallback
 }
 
-// A search is the catalog as one workload sees it.
+// A search is the instanceIndex as one workload sees it.
 type search struct {
-	catalog
+	instanceIndex
 	namespace string
 	injected  *instance // nil if there is none
 }
@@ -55,7 +55,7 @@ func (s search) forName(name string) match {
 	return match{instance: namesakes[0], reason: fmt.Sprintf("its namespace sorts first among the %d that hold that name", len(namesakes))}
 }
 
-func (s search) obvious() match {
+func (s search) automatic() match {
 	candidates := s.in(s.namespace).where(s.usable)
 	switch {
 	case len(candidates) == 1:

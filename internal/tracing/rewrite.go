@@ -18,7 +18,7 @@ import (
 // Both are one walk: keep or add what is wanted, take back what is ours and is
 // not, and leave the rest to the user.
 type rewrite struct {
-	*decision
+	*decider
 	editLog
 	want *sidecar // nil to remove
 	next record
@@ -27,8 +27,8 @@ type rewrite struct {
 	missedConfigMaps []string
 }
 
-func (d *decision) rewrite(want *sidecar) *rewrite {
-	r := &rewrite{decision: d, want: want}
+func (d *decider) rewrite(want *sidecar) *rewrite {
+	r := &rewrite{decider: d, want: want}
 	oldEnv := map[string][]corev1.EnvVar{}
 	for _, c := range d.old.pod().Containers {
 		oldEnv[c.Name] = c.Env
@@ -124,7 +124,7 @@ func (r *rewrite) volumes() {
 	for _, have := range pod.Volumes {
 		switch what := "volume " + quote(have.Name); {
 		case !r.owned.hasVolume(have) || len(sources(have)) > 1:
-			r.yieldSource(volumes, have)
+			r.dropMergedSource(volumes, have)
 		case findVolume(wanted, have.Name) == nil && !r.w.appsMount(have.Name):
 			volumes.remove(volumes.index(have.Name), what)
 		}
@@ -143,8 +143,8 @@ func (r *rewrite) volumes() {
 	volumes.dropIfEmptied()
 }
 
-// yieldSource drops our source from a volume into which an apply has merged the user's own.
-func (r *rewrite) yieldSource(volumes *list, have corev1.Volume) {
+// dropMergedSource drops our source from a volume into which an apply has merged the user's own.
+func (r *rewrite) dropMergedSource(volumes *list, have corev1.Volume) {
 	added := findVolume(r.owned.Volumes, have.Name)
 	if added == nil || len(sources(have)) < 2 {
 		return

@@ -21,7 +21,7 @@ func (f *Feature) Run(ctx context.Context) {
 	}()
 	queue := kube.NewQueue[target](f.env.Log)
 	f.watch(ctx, queue.Add)
-	queue.Run(ctx, workers, f.reconcile)
+	queue.Run(ctx, workers, f.sync)
 }
 
 // watch calls enqueue for each workload that may need a change, now and until ctx ends.
@@ -30,7 +30,7 @@ func (f *Feature) watch(ctx context.Context, enqueue func(target)) {
 	var replayed atomic.Bool
 	f.namespaces.Notify(ctx, func(c kube.Change[*string]) {
 		// Most Namespaces arrive with no annotation, which is what a missing one was taken to have.
-		if replayed.Load() && isNews(c) && (c.Existed || *c.New != "") {
+		if replayed.Load() && changed(c) && (c.Existed || *c.New != "") {
 			f.namespaceChanged(c.Key.Name, enqueue)
 		}
 	})
@@ -47,22 +47,22 @@ func (f *Feature) watch(ctx context.Context, enqueue func(target)) {
 	})
 	replayed.Store(true)
 	for resource, store := range f.workloads {
-		store.Notify(ctx, func(c kube.Change[*marks]) {
-			if isNews(c) && c.New.concerned(resource.Kind, f.cachedNamespace(c.Key.Namespace)) {
+		store.Notify(ctx, func(c kube.Change[*workloadSummary]) {
+			if changed(c) && c.New.concerned(resource.Kind, f.cachedNamespace(c.Key.Namespace)) {
 				enqueue(target{resource, c.Key})
 			}
 		})
 	}
 }
 
-// isNews reports whether an entry has arrived, or has another value than it had.
-func isNews[T comparable](c kube.Change[*T]) bool {
+// changed reports whether an entry has arrived, or has another value than it had.
+func changed[T comparable](c kube.Change[*T]) bool {
 	return c.Exists && (!c.Existed || *c.Old != *c.New)
 }
 
 func (f *Feature) namespaceChanged(name string, enqueue func(target)) {
-	f.eachWorkload(func(t target, m marks, namespace string) {
-		if kind := t.resource.Kind; t.key.Namespace == name && asksNamespace(kind, m.inject) && m.concerned(kind, namespace) {
+	f.eachWorkload(func(t target, s workloadSummary, namespace string) {
+		if kind := t.resource.Kind; t.key.Namespace == name && asksNamespace(kind, s.inject) && s.concerned(kind, namespace) {
 			enqueue(t)
 		}
 	})
@@ -70,13 +70,13 @@ func (f *Feature) namespaceChanged(name string, enqueue func(target)) {
 
 // instanceChanged spares the workloads that report to another instance and still should.
 func (f *Feature) instanceChanged(key string, enqueue func(target)) {
-	instances := f.catalog.Load()
-	f.eachWorkload(func(t target, m marks, namespace string) {
-		if !m.concerned(t.resource.Kind, namespace) {
+	instances := f.index.Load()
+	f.eachWorkload(func(t target, s workloadSummary, namespace string) {
+		if !s.concerned(t.resource.Kind, namespace) {
 			return
 		}
-		found := instances.resolve(choose(t.resource.Kind, m.inject, namespace), t.key.Namespace, m.instance).instance
-		if found == nil || !found.is(m.instance) || m.instance == key {
+		found := instances.resolve(choose(t.resource.Kind, s.inject, namespace), t.key.Namespace, s.instance).instance
+		if found == nil || !found.is(s.instance) || s.instance == key {
 			enqueue(t)
 		}
 	})

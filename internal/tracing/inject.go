@@ -16,9 +16,9 @@ const arrivalWait = 250 * time.Millisecond
 // should have, or takes it away. It never refuses one.
 func (f *Feature) Mutate(ctx context.Context, req *admission.Request) error {
 	kind, obj := req.Kind.Kind, req.Object.Root()
-	m := marks{inject: injectValue(obj), marked: isMarked(obj)}
-	namespace, err := f.namespaceValue(ctx, kind, req.Namespace, m.inject)
-	if err != nil || !m.concerned(kind, namespace) {
+	s := workloadSummary{inject: injectValue(obj), marked: isMarked(obj)}
+	namespace, err := f.namespaceValue(ctx, kind, req.Namespace, s.inject)
+	if err != nil || !s.concerned(kind, namespace) {
 		return err
 	}
 	w, err := decodeWorkload(kind, req.Namespace, obj.Raw())
@@ -30,9 +30,9 @@ func (f *Feature) Mutate(ctx context.Context, req *admission.Request) error {
 	if isMarked(req.OldObject) {
 		old, _ = decodeWorkload(kind, req.Namespace, req.OldObject.Raw()) // without it, only history is lost
 	}
-	newRequest := !req.OldObject.Present() || injectValue(req.OldObject) != m.inject
-	v := f.decidePatiently(ctx, newRequest, req.Namespace, func() verdict {
-		return decide(w, old, f.surroundings(req.Namespace, namespace))
+	newRequest := !req.OldObject.Present() || injectValue(req.OldObject) != s.inject
+	v := f.decidePatiently(ctx, newRequest, req.Namespace, func() decision {
+		return decide(w, old, f.clusterFor(req.Namespace, namespace))
 	})
 	apply(v.edits, req.Object)
 	for _, warning := range v.warnings {
@@ -41,9 +41,9 @@ func (f *Feature) Mutate(ctx context.Context, req *admission.Request) error {
 	return nil
 }
 
-// decidePatiently gives the stores a moment to show what a verdict found
+// decidePatiently gives the stores a moment to show what a decision found
 // missing. Only a new request for a sidecar waits for its instance.
-func (f *Feature) decidePatiently(ctx context.Context, newRequest bool, namespace string, decide func() verdict) verdict {
+func (f *Feature) decidePatiently(ctx context.Context, newRequest bool, namespace string, decide func() decision) decision {
 	v := decide()
 	awaitInstance := v.noInstance && newRequest
 	if !awaitInstance && len(v.noConfigMaps) == 0 {
@@ -51,7 +51,7 @@ func (f *Feature) decidePatiently(ctx context.Context, newRequest bool, namespac
 	}
 	ctx, cancel := context.WithTimeout(ctx, arrivalWait)
 	defer cancel()
-	// When a wait runs out, the object really is absent, and the verdict allows for that.
+	// When a wait runs out, the object really is absent, and the decision allows for that.
 	if awaitInstance {
 		_ = f.instances.Until(ctx, func() bool { v = decide(); return !v.noInstance })
 	}

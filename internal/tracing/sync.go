@@ -16,18 +16,18 @@ import (
 
 var errUndone = errors.New("a webhook undid the change: another injector, or a replica whose cache is behind")
 
-// A writer changes a workload as a verdict asks, and returns it as stored.
-type writer func(ctx context.Context, ref kube.Ref, obj *jsondoc.Value, v verdict) (*jsondoc.Value, error)
+// A writer changes a workload as a decision asks, and returns it as stored.
+type writer func(ctx context.Context, ref kube.Ref, obj *jsondoc.Value, v decision) (*jsondoc.Value, error)
 
-// reconcile writes a workload only if it differs from what it should be, and checks the answer.
-func (f *Feature) reconcile(ctx context.Context, t target) error {
+// sync writes a workload only if it differs from what it should be, and checks the answer.
+func (f *Feature) sync(ctx context.Context, t target) error {
 	obj, err := f.env.Client.Get(ctx, t.resource.At(t.key))
 	if err != nil {
 		return ignoreNotFound(err)
 	}
 	about := kube.IdentityOf(obj).ObjectRef(t.resource)
 	for writers := []writer{f.touch, f.sendEdits}; ; writers = writers[1:] {
-		v, err := f.confirmedVerdict(ctx, t, obj)
+		v, err := f.confirmedDecision(ctx, t, obj)
 		if err != nil {
 			return err
 		}
@@ -50,25 +50,25 @@ func (f *Feature) reconcile(ctx context.Context, t target) error {
 
 // touch sends an empty patch, and leaves the edits to the webhook. They then
 // have no field manager, so that a user's later apply does not conflict with them.
-func (f *Feature) touch(ctx context.Context, ref kube.Ref, _ *jsondoc.Value, _ verdict) (*jsondoc.Value, error) {
+func (f *Feature) touch(ctx context.Context, ref kube.Ref, _ *jsondoc.Value, _ decision) (*jsondoc.Value, error) {
 	return f.env.Client.Patch(ctx, ref, types.MergePatchType, []byte("{}"))
 }
 
 // sendEdits is for when the API server does not reach the webhook.
-func (f *Feature) sendEdits(ctx context.Context, ref kube.Ref, obj *jsondoc.Value, v verdict) (*jsondoc.Value, error) {
+func (f *Feature) sendEdits(ctx context.Context, ref kube.Ref, obj *jsondoc.Value, v decision) (*jsondoc.Value, error) {
 	doc := jsondoc.Edit(obj)
 	apply(v.edits, doc)
 	return f.env.Client.PatchEdits(ctx, ref, doc)
 }
 
-// confirmedVerdict asks the server before it gives up a workload's instance for
+// confirmedDecision asks the server before it gives up a workload's instance for
 // lost: the replica that injected it may have been ahead of this one.
-func (f *Feature) confirmedVerdict(ctx context.Context, t target, obj *jsondoc.Value) (verdict, error) {
+func (f *Feature) confirmedDecision(ctx context.Context, t target, obj *jsondoc.Value) (decision, error) {
 	namespace, err := f.namespaceValue(ctx, t.resource.Kind, t.key.Namespace, injectValue(obj))
 	if err != nil {
-		return verdict{}, err
+		return decision{}, err
 	}
-	v, err := f.judge(t.resource.Kind, obj, namespace)
+	v, err := f.decideStored(t.resource.Kind, obj, namespace)
 	key, valid := parseKey(v.lostInstance)
 	if err != nil || !valid {
 		return v, err

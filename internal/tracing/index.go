@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// A catalog is every Jaeger instance of the cluster, in two orders for looking
+// A instanceIndex is every Jaeger instance of the cluster, in two orders for looking
 // them up. It never changes, so one decision sees one state of the cluster.
-type catalog struct {
+type instanceIndex struct {
 	byNamespace instanceList // then by name
 	byName      instanceList // then by namespace
 }
@@ -23,25 +23,25 @@ func nameFirst(a, b *instance) int {
 	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))
 }
 
-// with returns a catalog that has in, in place of any instance with its key.
-func (c catalog) with(in *instance) catalog {
-	return catalog{c.byNamespace.replace(namespaceFirst, in, in), c.byName.replace(nameFirst, in, in)}
+// with returns a instanceIndex that has in, in place of any instance with its key.
+func (c instanceIndex) with(in *instance) instanceIndex {
+	return instanceIndex{c.byNamespace.replace(namespaceFirst, in, in), c.byName.replace(nameFirst, in, in)}
 }
 
-func (c catalog) without(in *instance) catalog {
-	return catalog{c.byNamespace.replace(namespaceFirst, in), c.byName.replace(nameFirst, in)}
+func (c instanceIndex) without(in *instance) instanceIndex {
+	return instanceIndex{c.byNamespace.replace(namespaceFirst, in), c.byName.replace(nameFirst, in)}
 }
 
-func (c catalog) in(namespace string) instanceList {
+func (c instanceIndex) in(namespace string) instanceList {
 	return c.byNamespace.run(namespace, func(in *instance) string { return in.Namespace })
 }
 
-func (c catalog) named(name string) instanceList {
+func (c instanceIndex) named(name string) instanceList {
 	return c.byName.run(name, func(in *instance) string { return in.Name })
 }
 
 // get returns the instance with a key, or nil.
-func (c catalog) get(key string) *instance {
+func (c instanceIndex) get(key string) *instance {
 	namespace, name, _ := strings.Cut(key, "/")
 	if found := c.in(namespace).run(name, func(in *instance) string { return in.Name }); len(found) > 0 {
 		return found[0]
