@@ -3,6 +3,8 @@ package tracing
 import (
 	"strings"
 	"testing"
+
+	"github.com/graft/graft/internal/tenancy"
 )
 
 func TestChoose(t *testing.T) {
@@ -21,7 +23,7 @@ func TestChoose(t *testing.T) {
 		outcomes := map[string]bool{}
 		for _, namespace := range namespaces {
 			c := choose(tc.kind, tc.own, namespace)
-			outcome := map[mode]string{off: "off", auto: "auto", named: c.name, preferred: c.name + "?"}[c.mode]
+			outcome := map[tenancy.Mode]string{tenancy.Off: "off", tenancy.Auto: "auto", tenancy.Named: c.Name, tenancy.Preferred: c.Name + "?"}[c.Mode]
 			got, outcomes[outcome] = append(got, outcome), true
 		}
 		if strings.Join(got, " ") != tc.want {
@@ -46,16 +48,16 @@ func TestIndexKeepsOneInstanceOfEachKey(t *testing.T) {
 }
 
 func TestResolve(t *testing.T) {
-	anyOne, main, mainElseAny := choice{mode: auto}, choice{mode: named, name: "main"}, choice{mode: preferred, name: "main"}
+	anyOne, main, mainElseAny := tenancy.Choice{Mode: tenancy.Auto}, tenancy.Choice{Mode: tenancy.Named, Name: "main"}, tenancy.Choice{Mode: tenancy.Preferred, Name: "main"}
 	for _, tc := range []struct {
 		name               string
-		want               choice
+		want               tenancy.Choice
 		instances, current string // "!" marks one that is being deleted
 		result             string
 	}{
 		{"a local name first", main, "a/main shop/main", "a/main", "shop/main"},
 		{"namesakes by namespace", main, "b/main a-b/main a/main", "b/main", "a/main"},
-		{"names match exactly", choice{mode: named, name: "Main"}, "shop/main", "", "none"},
+		{"names match exactly", tenancy.Choice{Mode: tenancy.Named, Name: "Main"}, "shop/main", "", "none"},
 		{"a name has no fallback", main, "shop/other", "shop/other", "none"},
 		{"the Namespace's name", mainElseAny, "a/main shop/other", "", "a/main"},
 		{"the Namespace's name is unknown", mainElseAny, "a/x shop/other", "", "shop/other"},

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+
+	"github.com/graft/graft/internal/tenancy"
 )
 
 // A cluster is everything outside a workload that decides its sidecar.
@@ -57,9 +59,9 @@ func decide(w, old *workload, c cluster) decision {
 	}
 	d := decider{w: w, old: old, cluster: c, history: historyOf(w, old, c.instances)}
 	want := choose(w.kind, w.Metadata.Annotations[injectKey], c.namespace)
-	d.reasons = []string{want.reason}
+	d.reasons = []string{want.Reason}
 	switch {
-	case want.mode == off:
+	case want.Mode == tenancy.Off:
 	case findContainer(w.pod().InitContainers, agentName) != nil:
 		d.reasons = append(d.reasons, "it has an init container of its own named "+agentName)
 	case d.place(want):
@@ -92,7 +94,7 @@ type decider struct {
 
 // place tries the instance that was asked for, then the one now injected, then
 // the sidecar as it stands. It reports whether the workload has a sidecar.
-func (d *decider) place(want choice) bool {
+func (d *decider) place(want tenancy.Choice) bool {
 	found := d.instances.resolve(want, d.w.Metadata.Namespace, d.last.Instance)
 	current := d.instances.get(d.last.Instance)
 	if current == nil {

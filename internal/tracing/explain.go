@@ -9,6 +9,7 @@ import (
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/tenancy"
 )
 
 // ruleName stands for the feature in a finding that is about no one instance.
@@ -93,17 +94,17 @@ func (f *Feature) explainNamespace(obj *jsondoc.Value) feature.Finding {
 	switch found := instances.resolve(want, name, ""); {
 	case value == "":
 		finding.Summary = subject + "no sidecar: the Namespace has no annotation " + injectKey
-	case want.mode == off:
-		finding.Summary = subject + "no sidecar: " + want.reason
+	case want.Mode == tenancy.Off:
+		finding.Summary = subject + "no sidecar: " + want.Reason
 	case found.instance == nil:
-		finding.Summary, finding.Details = subject+"no sidecar: "+found.reason, []string{want.reason}
+		finding.Summary, finding.Details = subject+"no sidecar: "+found.reason, []string{want.Reason}
 	case found.instance.problem != "":
-		finding.Summary, finding.Details = subject+"no sidecar: "+found.instance.unusable(), []string{want.reason}
+		finding.Summary, finding.Details = subject+"no sidecar: "+found.instance.unusable(), []string{want.Reason}
 	default:
 		finding = feature.Finding{
 			Rule: "jaeger/" + found.instance.Name, Applies: true,
 			Summary: subject + "a sidecar that reports to " + found.instance.key(),
-			Details: []string{want.reason, found.String()},
+			Details: []string{want.Reason, found.String()},
 		}
 	}
 	var lines []string
@@ -165,8 +166,8 @@ func (in *instance) describe(defaultImage string) []string {
 func (s workloadSummary) forecast(t target, namespace string, instances instanceIndex) (string, *instance) {
 	name := strings.ToLower(t.resource.Kind) + "/" + t.key.Name + " in " + t.key.Namespace
 	want := choose(t.resource.Kind, s.inject, namespace)
-	if want.mode == off {
-		return name + " would lose its sidecar: " + want.reason, nil
+	if want.Mode == tenancy.Off {
+		return name + " would lose its sidecar: " + want.Reason, nil
 	}
 	found, current := instances.resolve(want, t.key.Namespace, s.instance), instances.get(s.instance)
 	switch {

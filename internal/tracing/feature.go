@@ -16,6 +16,7 @@ import (
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/tenancy"
 )
 
 // imageSetting is the key, in the feature's marker, of the default agent image.
@@ -83,7 +84,7 @@ func (f *Feature) cachedNamespace(name string) string {
 }
 
 func injectValue(obj *jsondoc.Value) string {
-	return obj.Get("metadata", "annotations", injectKey).Str()
+	return tenancy.Annotation(obj, injectKey)
 }
 
 // A configMap holds the keys that some envFrom prefix would turn into one of appVars.

@@ -1,6 +1,10 @@
 package tracing
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/graft/graft/internal/tenancy"
+)
 
 // A match is the instance that a choice leads to, and why.
 // With no instance, the reason says how to fix that.
@@ -15,18 +19,18 @@ func (m match) String() string { return "the instance is " + m.instance.key() + 
 
 // resolve finds the instance for a workload in namespace that now reports to
 // the instance with the key current, if any.
-func (c instanceIndex) resolve(want choice, namespace, current string) match {
+func (c instanceIndex) resolve(want tenancy.Choice, namespace, current string) match {
 	s := search{c, namespace, c.get(current)}
-	if want.mode == auto {
+	if want.Mode == tenancy.Auto {
 		return s.automatic()
 	}
-	found := s.forName(want.name)
-	if found.instance != nil || want.mode == named {
+	found := s.forName(want.Name)
+	if found.instance != nil || want.Mode == tenancy.Named {
 		return found
 	}
 	fallback := s.automatic()
 	if fallback.instance != nil {
-		fallback.reason = fmt.Sprintf("none is named %s, and %s", quote(want.name), fallback.reason)
+		fallback.reason = fmt.Sprintf("none is named %s, and %s", quote(want.Name), fallback.reason)
 	}
 	return fallback
 }

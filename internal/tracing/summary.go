@@ -5,6 +5,7 @@ import (
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/tenancy"
 )
 
 // marks are all that is kept of a workload in memory: enough to know whether
@@ -59,7 +60,7 @@ func (s workloadSummary) concerned(kind, namespace string) bool {
 	if s.marked || s.inject == "" && namespace == "" {
 		return s.marked
 	}
-	return choose(kind, s.inject, namespace).mode != off
+	return choose(kind, s.inject, namespace).Mode != tenancy.Off
 }
 
 // A target names one workload.
