@@ -2,6 +2,7 @@ package cases
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -73,7 +74,12 @@ func settleAfter(err error) {
 }
 
 func (k *Case) create(s *step) error {
-	reply, err := k.Cluster.API.Create(s.Create)
+	// Some clients space their JSON, and the server stores a ControllerRevision's data as it was sent.
+	spaced, err := json.MarshalIndent(s.Create, "", " ")
+	if err != nil {
+		return err
+	}
+	reply, err := k.Cluster.API.Create(spaced)
 	if err == nil {
 		err = k.deleteAtEnd(reply.Object)
 	}

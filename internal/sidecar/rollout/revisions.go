@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -81,27 +81,23 @@ func (c *controller) promote(ctx context.Context, set *sidecar.Set, revision *si
 	if !newest {
 		number = nextNumber(history)
 	}
-	patch, labels := adoption(set, revision), jsondoc.Path{"metadata", "labels"}
-	patch.Set(jsondoc.Path{"revision"}, jsondoc.Int(number))
-	patch.Set(labels.Key(sidecar.SetNameLabel), jsondoc.String(set.Name))
-	patch.Set(labels.Key(sidecar.CustomVersionLabel), jsondoc.Raw("null"))
-	if version != "" {
-		patch.Set(labels.Key(sidecar.CustomVersionLabel), jsondoc.String(version))
-	}
-	return c.patchRevision(ctx, revision, patch)
+	return c.updateRevision(ctx, revision, func(stored *appsv1.ControllerRevision) {
+		adopt(set, stored)
+		stored.Revision = number
+		metav1.SetMetaDataLabel(&stored.ObjectMeta, sidecar.SetNameLabel, set.Name)
+		delete(stored.Labels, sidecar.CustomVersionLabel)
+		if version != "" {
+			stored.Labels[sidecar.CustomVersionLabel] = version
+		}
+	})
 }
 
-// adoption starts a merge patch that makes set the owner of revision.
-func adoption(set *sidecar.Set, revision *sidecar.Revision) *jsondoc.Doc {
-	patch := kube.PatchAt(revision.ResourceVersion)
-	if !owns(set, revision) {
-		owners := slices.DeleteFunc(slices.Clone(revision.OwnerReferences), func(o metav1.OwnerReference) bool {
-			return o.Controller != nil && *o.Controller || o.UID == set.UID
-		})
-		owners = append(owners, *metav1.NewControllerRef(set, sidecar.Resource.GVK()))
-		patch.Set(jsondoc.Path{"metadata", "ownerReferences"}, jsondoc.Encode(owners))
-	}
-	return patch
+// adopt makes set the controller of revision, in place of any other.
+func adopt(set *sidecar.Set, revision *appsv1.ControllerRevision) {
+	others := slices.DeleteFunc(revision.OwnerReferences, func(o metav1.OwnerReference) bool {
+		return o.Controller != nil && *o.Controller || o.UID == set.UID
+	})
+	revision.OwnerReferences = slices.Concat(others, []metav1.OwnerReference{*metav1.NewControllerRef(set, sidecar.Resource.GVK())})
 }
 
 // syncHistory adopts the revisions that were orphaned or copied in, and deletes those beyond the limit.
@@ -117,7 +113,7 @@ func (c *controller) syncHistory(ctx context.Context, set *sidecar.Set, latest s
 				err = c.awaitDeletion(ctx, revision)
 			}
 		case !owns(set, revision):
-			err = c.patchRevision(ctx, revision, adoption(set, revision))
+			err = c.updateRevision(ctx, revision, func(stored *appsv1.ControllerRevision) { adopt(set, stored) })
 		}
 		if err != nil {
 			return fmt.Errorf("updating revision %s: %w", revision.Name, err)
@@ -145,8 +141,12 @@ func (c *controller) revisionRef(name string) kube.Ref {
 	return kube.ControllerRevisions.At(kube.Key{Namespace: c.env.Namespace, Name: name})
 }
 
-func (c *controller) patchRevision(ctx context.Context, revision *sidecar.Revision, patch *jsondoc.Doc) error {
-	stored, err := c.env.Client.Patch(ctx, c.revisionRef(revision.Name), types.MergePatchType, patch.Raw())
+// updateRevision fails with a conflict if the revision has changed since it was cached.
+func (c *controller) updateRevision(ctx context.Context, cached *sidecar.Revision, edit func(*appsv1.ControllerRevision)) error {
+	stored, err := c.env.Client.UpdateRevision(ctx, kube.Key{Namespace: c.env.Namespace, Name: cached.Name}, func(revision *appsv1.ControllerRevision) {
+		revision.ResourceVersion = cached.ResourceVersion
+		edit(revision)
+	})
 	return c.awaitRevision(ctx, stored, err)
 }
 
