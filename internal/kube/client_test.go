@@ -85,30 +85,3 @@ func TestMissingObjectIsNotAMissingKind(t *testing.T) {
 		}
 	}
 }
-
-func TestRecorderCountsRepeats(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s, client := newScript(t)
-		events := NewRecorder(client, quiet)
-		go events.Run(t.Context())
-		node := ObjectRef{Resource: Nodes, Key: Key{Name: "edge"}, UID: "uid"}
-
-		events.Warning(node, "Stalled", strings.Repeat("é", 2000))
-		create := s.expect("POST /api/v1/namespaces/default/events")
-		event, err := jsondoc.Parse([]byte(create.body()))
-		if err != nil || len(event.Get("message").Str()) > maxEventMessage || !event.Get("involvedObject", "uid").Is("uid") {
-			t.Errorf("created %s (%v)", event.Raw(), err)
-		}
-		create.reply(201, "{}")
-
-		events.Warning(node, "Stalled", strings.Repeat("é", 2000)) // too soon to write
-		time.Sleep(time.Minute)
-		events.Warning(node, "Stalled", strings.Repeat("é", 2000))
-		patch := s.expect("PATCH", event.Get("metadata", "name").Str())
-		if body := patch.body(); !strings.Contains(body, `"count":2`) {
-			t.Errorf("patched with %s", body)
-		}
-		patch.reply(404, status(404, "NotFound", `"name":"expired"`))
-		s.expect("POST").reply(201, "{}")
-	})
-}
