@@ -11,9 +11,8 @@ import (
 
 // A Cache runs the watches behind all stores, one for each distinct query.
 type Cache struct {
-	client     *Client
-	log        *slog.Logger
-	maxSilence time.Duration
+	client *Client
+	log    *slog.Logger
 
 	mu         sync.Mutex
 	reflectors map[Query]*reflector
@@ -22,8 +21,7 @@ type Cache struct {
 // NewCache returns a cache that watches nothing until a StoreGroup runs. The client
 // may be nil if groups are only ever filled.
 func NewCache(client *Client, log *slog.Logger) *Cache {
-	// Bookmarks usually come every minute.
-	return &Cache{client: client, log: log, maxSilence: 75 * time.Second, reflectors: map[Query]*reflector{}}
+	return &Cache{client: client, log: log, reflectors: map[Query]*reflector{}}
 }
 
 // restart stops the reflectors of the given stores, lets change alter each, and
@@ -54,15 +52,19 @@ func (c *Cache) stoppedReflector(query Query) *reflector {
 		r.stop()
 		return r
 	}
-	r := &reflector{query: query, client: c.client, log: c.log, maxSilence: c.maxSilence}
-	r.lostAt.Store(new(time.Now()))
+	r := &reflector{query: query, client: c.client, log: c.log}
+	r.currentAt.Store(new(time.Now()))
 	return r
 }
 
-func attach(r *reflector, store sink) { r.sinks = append(r.sinks, store) }
+func attach(r *reflector, store sink) {
+	r.sinks = append(r.sinks, store)
+	store.state().reflector.Store(r)
+}
 
 func detach(r *reflector, store sink) {
 	r.sinks = slices.DeleteFunc(r.sinks, func(other sink) bool { return other == store })
+	store.state().reflector.Store(nil)
 	store.reset()
 }
 

@@ -37,12 +37,14 @@ type Client struct {
 	http   *http.Client
 	// lastAnswer is when a request last showed the server and its storage to be alive.
 	lastAnswer atomic.Pointer[time.Time]
+	// largeObjectSlot is held by the list or watch that is reading a large object.
+	largeObjectSlot chan struct{}
 }
 
 // NewClient returns a client with connections of its own. connect makes an
 // authenticating HTTP client, after passing its transport to the given function.
 func NewClient(server string, connect func(tune func(*http.Transport)) *http.Client) *Client {
-	return &Client{server: strings.TrimSuffix(server, "/"), http: connect(tuneTransport)}
+	return &Client{server: strings.TrimSuffix(server, "/"), http: connect(tuneTransport), largeObjectSlot: make(chan struct{}, 1)}
 }
 
 func tuneTransport(t *http.Transport) {
@@ -67,6 +69,18 @@ func (c *Client) Get(ctx context.Context, ref Ref) (*jsondoc.Value, error) {
 // Create adds an object to a collection, and returns it as stored.
 func (c *Client) Create(ctx context.Context, collection Ref, obj jsondoc.Raw) (*jsondoc.Value, error) {
 	return c.call(ctx, request{method: http.MethodPost, path: collection.path(), body: obj, contentType: jsonType})
+}
+
+// DryRunCreate is Create, through all of admission, that stores nothing.
+func (c *Client) DryRunCreate(ctx context.Context, collection Ref, obj jsondoc.Raw) (*jsondoc.Value, error) {
+	return c.call(ctx, request{method: http.MethodPost, path: collection.path() + "?dryRun=All", body: obj, contentType: jsonType})
+}
+
+// Apply sends a server-side apply, which creates the object if it is missing.
+// Unlike a Create, it needs no more than the rights to create and patch this one name.
+func (c *Client) Apply(ctx context.Context, ref Ref, obj jsondoc.Raw) (*jsondoc.Value, error) {
+	path := ref.path() + "?fieldManager=graft"
+	return c.call(ctx, request{method: http.MethodPatch, path: path, body: obj, contentType: string(types.ApplyPatchType)})
 }
 
 // Update replaces an object. Send all of it, never a typed or trimmed copy.

@@ -3,9 +3,13 @@ package kube
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/graft/graft/internal/jsondoc"
 )
+
+// The election asks the API server something every 2 seconds, on every replica.
+const maxAnswerAge = 6 * time.Second
 
 // A StoreGroup is a set of stores that start and stop together, such as one
 // feature's. Declare all of them with NewStore before the group is used.
@@ -31,6 +35,26 @@ func (g *StoreGroup) Start() (stop func()) {
 
 // Synced reports whether every store has been listed in full.
 func (g *StoreGroup) Synced() bool { return g.unsynced() == nil }
+
+// Healthy reports whether nothing suggests that the stores are behind: no list or
+// watch is failing, and the API server has answered lately. It makes no request,
+// so it notices a silent failure only after some seconds. CatchUp is certain.
+func (g *StoreGroup) Healthy() bool {
+	var watching *reflector
+	for _, store := range g.stores {
+		if watching = store.state().reflector.Load(); watching == nil {
+			return store.state().final.Load()
+		}
+		if watching.failing.Load() {
+			return false
+		}
+	}
+	if watching == nil {
+		return true
+	}
+	answered := watching.client.lastAnswer.Load()
+	return answered != nil && time.Since(*answered) < maxAnswerAge
+}
 
 func (g *StoreGroup) unsynced() sink {
 	for _, store := range g.stores {

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -16,6 +17,8 @@ import (
 const (
 	pageSize    = "500"
 	pageTimeout = time.Minute
+	// A page that is throttled is asked for this many times before the list fails.
+	pageTries = 10
 )
 
 // List calls each for every object that the server holds now, and returns the
@@ -25,6 +28,13 @@ const (
 func (c *Client) List(ctx context.Context, query Query, each func(obj *jsondoc.Value)) (string, error) {
 	for next := ""; ; {
 		page, err := c.listPage(ctx, query, next, each)
+		// The server refused the page before it sent any of it, so the earlier pages still count.
+		for try := 1; try < pageTries && (apierrors.IsTooManyRequests(err) || retryAfter(err) > 0); try++ {
+			if !sleep(ctx, max(retryAfter(err), time.Second)) {
+				break
+			}
+			page, err = c.listPage(ctx, query, next, each)
+		}
 		if err != nil {
 			return "", err
 		}
@@ -45,8 +55,13 @@ func (c *Client) listPage(ctx context.Context, query Query, next string, each fu
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}
-	defer func() { _ = body.Close() }()
-	page, err := decodeList(json.NewDecoder(body), each)
+	// The decoder keeps its buffer, so a page with a large object keeps the slot to its end.
+	objects := c.readObjects(ctx, body)
+	defer func() { _ = objects.Close() }()
+	page, err := decodeList(json.NewDecoder(objects), func(obj *jsondoc.Value) {
+		each(obj)
+		objects.nextObject()
+	})
 	if err != nil {
 		return page, fmt.Errorf("read the list of %s: %w", query.Resource, err)
 	}

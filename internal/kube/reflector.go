@@ -2,7 +2,9 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
@@ -14,12 +16,18 @@ import (
 const (
 	// A stale cache gives wrong answers, so retries never back off far.
 	firstRetry, lastRetry = 100 * time.Millisecond, time.Second
+	// Watches are short, so that a hung one is noticed within 25 seconds. After a
+	// failure the next is shorter still, to show soon that the cache is current again.
+	minWatchTimeout, maxWatchTimeout = 15 * time.Second, 20 * time.Second
+	trialWatchTimeout                = 2 * time.Second
 	// A watch that closes sooner, having sent nothing, has failed.
 	shortestWatch = time.Second
 	// A kind that we hold objects of must be unknown this many times running
 	// before they count as deleted: an API server that is starting may say so once.
 	notServedTries = 3
 )
+
+var errBehind = errors.New("the watch is behind the server")
 
 // A sink is a Store of any type, as its reflector and group see it.
 type sink interface {
@@ -35,17 +43,20 @@ type sink interface {
 
 // A reflector lists and watches one query, for any number of stores.
 type reflector struct {
-	query      Query
-	client     *Client
-	log        *slog.Logger
-	maxSilence time.Duration
+	query  Query
+	client *Client
+	log    *slog.Logger
 
 	sinks []sink // changed only while stopped
 	stop  func() // returns once nothing more will be delivered
 
-	// lostAt is when the reflector was last known to be current; nil while it is watching.
-	lostAt atomic.Pointer[time.Time]
-	lists  atomic.Int64
+	// currentAt is when the stores were last known to be current.
+	currentAt atomic.Pointer[time.Time]
+	// failing is set from a failed list or watch until they are current again.
+	failing atomic.Bool
+	// endWatch ends the latest watch, if it is still open.
+	endWatch atomic.Pointer[context.CancelCauseFunc]
+	lists    atomic.Int64
 }
 
 func (r *reflector) start() {
@@ -70,14 +81,21 @@ func (r *reflector) follow(ctx context.Context) {
 		if version == "" {
 			version, err = r.list(ctx)
 			progressed = err == nil
-		} else if version, progressed, err = r.watch(ctx, version); needsList(err) {
+		} else {
+			version, progressed, err = r.watch(ctx, version)
+		}
+		if needsList(err) {
 			version = ""
 		}
+		if (err != nil || !progressed) && !IsNotServed(err) && ctx.Err() == nil {
+			r.failing.Store(true)
+		}
 
-		if notServed++; !IsNotServed(err) {
-			notServed = 0
-		} else if version == "" {
+		if IsNotServed(err) {
+			notServed++
 			r.publishNotServed(notServed >= notServedTries)
+		} else {
+			notServed = 0
 		}
 		if progressed {
 			delay, lastFailure = firstRetry, ""
@@ -98,6 +116,7 @@ func (r *reflector) list(ctx context.Context) (string, error) {
 	for i, store := range r.sinks {
 		adds[i], publishes[i] = store.beginList()
 	}
+	began := time.Now()
 	version, err := r.client.List(ctx, r.query, func(obj *jsondoc.Value) {
 		for _, add := range adds {
 			add(obj)
@@ -107,7 +126,7 @@ func (r *reflector) list(ctx context.Context) (string, error) {
 		return "", err
 	}
 	r.lists.Add(1)
-	r.lostAt.Store(new(time.Now()))
+	r.wasCurrent(began)
 	for _, publish := range publishes {
 		publish(version)
 	}
@@ -116,32 +135,48 @@ func (r *reflector) list(ctx context.Context) (string, error) {
 
 // watch returns the version to go on from, and whether the watch was of any use.
 func (r *reflector) watch(ctx context.Context, version string) (_ string, progressed bool, _ error) {
-	began, lostAt := time.Now(), r.lostAt.Load()
-	opened := false
-	err := r.client.watch(ctx, watch{
-		query: r.query, after: version, maxSilence: r.maxSilence,
-		opened: func() { opened = true; r.lostAt.Store(nil) },
-		event: func(kind string, obj *jsondoc.Value) {
-			progressed, version = true, ResourceVersionOf(obj)
-			for _, store := range r.sinks {
-				if kind != "BOOKMARK" {
-					store.apply(obj, kind == "DELETED")
-				}
-				store.advance(version)
-			}
-		},
-	})
-	if progressed = progressed || opened && time.Since(began) >= shortestWatch; progressed {
-		lostAt = new(time.Now())
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	r.endWatch.Store(&end)
+	timeout := minWatchTimeout + rand.N(maxWatchTimeout-minWatchTimeout)
+	if r.failing.Load() {
+		timeout = trialWatchTimeout
 	}
-	r.lostAt.Store(lostAt)
+	began := time.Now()
+	err := r.client.watch(ctx, watch{query: r.query, after: version, timeout: timeout, event: func(kind string, obj *jsondoc.Value) {
+		progressed, version = true, ResourceVersionOf(obj)
+		r.wasCurrent(time.Now())
+		for _, store := range r.sinks {
+			if kind != "BOOKMARK" {
+				store.apply(obj, kind == "DELETED")
+			}
+			store.advance(version)
+		}
+	}})
+	if err == nil && time.Since(began) >= shortestWatch {
+		progressed = true
+		r.wasCurrent(time.Now())
+	}
 	return version, progressed, err
+}
+
+func (r *reflector) wasCurrent(at time.Time) {
+	r.currentAt.Store(&at)
+	r.failing.Store(false)
+}
+
+// relist ends the open watch, and has the reflector list again. It leaves alone a
+// list that is under way, so calling it often cannot keep one from finishing.
+func (r *reflector) relist() {
+	if end := r.endWatch.Load(); end != nil {
+		(*end)(errBehind)
+	}
 }
 
 // publishNotServed lets stores of a kind with no CRD count as synced and empty,
 // so that an optional kind holds nothing up.
 func (r *reflector) publishNotServed(certain bool) {
-	r.lostAt.Store(new(time.Now()))
+	r.wasCurrent(time.Now())
 	for _, store := range r.sinks {
 		if certain || store.Len() == 0 {
 			_, publish := store.beginList()
@@ -158,16 +193,13 @@ func (r *reflector) logFailure(ctx context.Context, err error) {
 	r.log.Log(ctx, level, "cannot follow a resource; retrying", "resource", r.query.Resource.String(), "err", err)
 }
 
-// age returns how long ago the reflector was last known to be current. An open
-// watch proves nothing while etcd is away, so then it is as old as the server's
-// last answer to anything; the election asks for one every few seconds.
+// age returns how long ago the stores were last known to be current. The API
+// server goes on serving watches while etcd is away, so the age is at least that
+// of its last answer to another request.
 func (r *reflector) age() time.Duration {
-	known := r.lostAt.Load()
-	if answered := r.client.lastAnswer.Load(); known == nil || answered != nil && answered.Before(*known) {
-		known = answered
+	age := time.Since(*r.currentAt.Load())
+	if answered := r.client.lastAnswer.Load(); answered != nil {
+		return max(age, time.Since(*answered))
 	}
-	if known == nil {
-		return 0
-	}
-	return time.Since(*known)
+	return age
 }

@@ -95,8 +95,8 @@ func (c *call) body() string {
 	return string(body)
 }
 
-// reflector answers with a body that the test goes on writing.
-func (c *call) reflector() *io.PipeWriter {
+// stream answers with a body that the test goes on writing.
+func (c *call) stream() *io.PipeWriter {
 	reader, writer := io.Pipe()
 	go func() {
 		<-c.Context().Done()

@@ -11,7 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
-var errFinal = errors.New("it is not among the inputs")
+var (
+	errFinal   = errors.New("it is not among the inputs")
+	errStopped = errors.New("it is not being watched")
+)
 
 // WithCacheTimeout returns the context in which an admission waits for a cache
 // to catch up. It ends well within the webhooks' timeout. Making one costs a
@@ -25,6 +28,8 @@ type storeState struct {
 	synced atomic.Bool // listed at least once
 	fresh  atomic.Bool // listed since the last Refresh
 	final  atomic.Bool // filled, not watched
+
+	reflector atomic.Pointer[reflector] // nil unless the store is being watched
 
 	progress sync.Mutex
 	version  string        // the newest seen; empty if the kind is not served

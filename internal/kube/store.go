@@ -38,6 +38,7 @@ type Store[T any] struct {
 	selection Query
 	decode    Decoder[T]
 	log       *slog.Logger
+	reads     sharedReads // of CatchUp
 
 	// delivery is held from a change until its handlers have returned.
 	delivery sync.Mutex

@@ -62,7 +62,7 @@ func withRig(t *testing.T, test func(t *testing.T, r *rig)) {
 func (r *rig) watching() *io.PipeWriter {
 	r.t.Helper()
 	r.expectList().reply(200, page("10", "", object("a", "1", "red"), object("b", "2", "blue")))
-	watch := r.expectWatch("10").reflector()
+	watch := r.expectWatch("10").stream()
 	r.wantChanges("a:>red", "b:>blue")
 	return watch
 }
@@ -139,7 +139,7 @@ func TestWatchResumesWhereItWas(t *testing.T) {
 				watch := r.watching()
 				send(watch, "BOOKMARK", `{"metadata":{"resourceVersion":"17"}}`)
 				interrupt(watch)
-				send(r.expectWatch("17").reflector(), "DELETED", object("a", "18", "red"))
+				send(r.expectWatch("17").stream(), "DELETED", object("a", "18", "red"))
 				r.wantChanges("a:red>")
 			})
 		})
@@ -293,7 +293,7 @@ func TestStoreGroupsShareOneWatch(t *testing.T) {
 		second := NewStore(group, Query{Resource: Pods}, colors)
 		stop := group.Start()
 		r.expectList().reply(200, page("10", "", object("a", "1", "red"), object("b", "2", "blue")))
-		send(r.expectWatch("10").reflector(), "ADDED", object("c", "11", "green"))
+		send(r.expectWatch("10").stream(), "ADDED", object("c", "11", "green"))
 		if r.wantChanges("c:>green"); second.Len() != 3 {
 			t.Errorf("the second store has %v", second.List())
 		}
@@ -318,32 +318,86 @@ func TestNotifyReplaysAndEnds(t *testing.T) {
 	})
 }
 
-func TestAgeGrowsWhileTheServerIsSilent(t *testing.T) {
+func TestAgeAndHealthFollowWhatTheServerShows(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
-		wantAge := func(seconds int) {
+		want := func(seconds int, healthy bool) {
 			t.Helper()
+			synctest.Wait()
 			want := fmt.Sprintf("# HELP graft_cache_age_seconds Time since the cache of the resource was last known to be current.\n"+
 				"# TYPE graft_cache_age_seconds gauge\ngraft_cache_age_seconds{resource=\"pods\"} %d\n", seconds)
 			if err := testutil.CollectAndCompare(r.cache, strings.NewReader(want), "graft_cache_age_seconds"); err != nil {
 				t.Error(err)
 			}
+			if r.group.Healthy() != healthy {
+				t.Errorf("at an age of %d s, Healthy is %t", seconds, !healthy)
+			}
 		}
 		answer := func() {
 			go func() { _, _ = r.cache.client.Get(t.Context(), Leases.At(Key{"ns", "lease"})) }()
 			r.expect("leases").reply(200, "{}")
-			synctest.Wait()
 		}
 		watch := r.watching()
-		time.Sleep(30 * time.Second)
-		wantAge(30) // an open watch alone proves nothing
-		answer()
-		wantAge(0)
-
+		want(0, true)
+		time.Sleep(15 * time.Second)
 		_ = watch.Close()
-		r.expectWatch("10")
-		time.Sleep(20 * time.Second)
+		r.expectWatch("10").stream()
+		want(15, false) // the server ends watches on time even without etcd
 		answer()
-		wantAge(20) // nor does an answer, with no watch
+		want(0, true)
+
+		hung := time.Now()
+		again := r.expectWatch("10")
+		if waited := time.Since(hung); waited > 30*time.Second {
+			t.Errorf("a hung watch was replaced after %v", waited)
+		}
+		watch = again.stream()
+		time.Sleep(time.Until(hung.Add(time.Since(hung).Truncate(time.Second) + 2*time.Second)))
+		answer()
+		want(int(time.Since(hung).Seconds()), false) // neither an answer nor an open watch proves anything
+		_ = watch.Close()
+		want(0, true)
+	})
+}
+
+func TestAThrottledPageIsAskedForAgain(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.expectList().reply(200, page("10", "next", object("a", "1", "red")))
+		r.expect("continue=next").reply(429, status(429, "TooManyRequests", ""), "Retry-After", "4")
+		throttled := time.Now()
+		r.expect("continue=next").reply(429, "slow down")
+		if waited := time.Since(throttled); waited != 4*time.Second {
+			t.Errorf("asked again after %v", waited)
+		}
+		r.expect("continue=next").reply(503, "starting", "Retry-After", "1")
+		r.expect("continue=next").reply(200, page("10", "", object("b", "2", "blue")))
+		r.wantChanges("a:>red", "b:>blue")
+	})
+}
+
+func TestLargeObjectsAreReadOneAtATime(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		padding := strings.Repeat(" ", 2*largeObjectBytes)
+		watch := r.watching()
+		listed := make(chan string, 10)
+		go func() {
+			_, _ = r.cache.client.List(t.Context(), Query{Resource: Nodes}, func(obj *jsondoc.Value) { listed <- KeyOf(obj).Name })
+		}()
+		list := r.expect("nodes").stream()
+
+		_, _ = io.WriteString(watch, `{"type":"ADDED",`+padding)
+		go func() {
+			_, _ = io.WriteString(list, page("10", "", object("small", "1", ""), "{"+padding+object("large", "2", "")[1:]))
+		}()
+		synctest.Wait()
+		if len(listed) != 1 {
+			t.Errorf("while a watch reads a large object, %d were listed; want only the small one", len(listed))
+		}
+		// The next event arrives in the same read as the end of the large one.
+		_, _ = io.WriteString(watch, `"object":`+object("c", "11", "green")+`}{"type":"ADDED","object":`+object("d", "12", "pink")+"}")
+		r.wantChanges("c:>green", "d:>pink")
+		if len(listed) != 2 {
+			t.Errorf("afterwards %d were listed, want 2", len(listed))
+		}
 	})
 }
 
