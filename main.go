@@ -85,6 +85,7 @@ func serve(ctx context.Context, config cli.ServerConfig) error {
 			}
 			return errors.Join(features.Ready(), keeper.Ready())
 		},
+		Healthy:       features.Healthy,
 		ShutdownDelay: config.ShutdownDelay, Metrics: metrics, Log: log,
 	})
 

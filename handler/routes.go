@@ -12,7 +12,7 @@ import (
 func (s *Server) admissionRoutes() http.Handler {
 	limits, metrics := newLimiter(), newMetrics(s.config.Metrics)
 	routes := chi.NewRouter()
-	routes.Use(s.closeWhileDraining)
+	routes.Use(s.shedConnections)
 	routes.Method(http.MethodPost, "/mutate",
 		&webhook{name: "mutate", table: s.config.Mutators, mutates: true, limits: limits, metrics: metrics, log: s.config.Log})
 	routes.Method(http.MethodPost, "/validate",
@@ -27,10 +27,11 @@ func (s *Server) admissionRoutes() http.Handler {
 	return routes
 }
 
-// closeWhileDraining makes the API server open its next connection to another replica.
-func (s *Server) closeWhileDraining(next http.Handler) http.Handler {
+// shedConnections makes the API server open a new connection for its next call,
+// while another replica would serve it better.
+func (s *Server) shedConnections(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if s.draining.Load() {
+		if s.draining.Load() || s.config.Healthy != nil && !s.config.Healthy() {
 			w.Header().Set("Connection", "close")
 		}
 		next.ServeHTTP(w, req)

@@ -29,7 +29,7 @@ const (
 	shutdownTimeout = 10 * time.Second
 )
 
-// Config is what a Server needs. Only ClientCAs and ShutdownDelay may be left out.
+// Config is what a Server needs. Only ClientCAs, Healthy and ShutdownDelay may be left out.
 type Config struct {
 	Mutators, Validators admission.Table
 
@@ -40,6 +40,9 @@ type Config struct {
 	// Ready says why the server should get no traffic yet. After its first nil it
 	// is not asked again: a replica with a stale cache is better than none.
 	Ready func() error
+	// Healthy reports whether the caches seem current. While they do not, each answer
+	// closes its connection, so that the API server's next call may reach another replica.
+	Healthy func() bool
 	// ShutdownDelay is how long to go on serving after turning unready, while
 	// the news reaches the API server.
 	ShutdownDelay time.Duration

@@ -133,6 +133,17 @@ func TestAClientThatStopsReadingIsDisconnected(t *testing.T) {
 	})
 }
 
+func TestAnUnhealthyReplicaAsksForNewConnections(t *testing.T) {
+	for healthy, want := range map[bool]string{true: "", false: "close"} {
+		f := newFixture()
+		f.config.Healthy = func() bool { return healthy }
+		got := f.post("/mutate", reviewWith(`{}`))
+		if !responseIn(t, got).Allowed || got.Header().Get("Connection") != want || f.ops("/readyz").Code != http.StatusOK {
+			t.Errorf("healthy is %t: got %v, and /readyz says %s", healthy, got.Header(), f.ops("/readyz").Body)
+		}
+	}
+}
+
 func listen(t *testing.T) net.Listener {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

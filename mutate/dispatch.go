@@ -25,7 +25,7 @@ func Table(r *registry.Registry) admission.Table {
 
 	return admission.NewTable([]admission.Row{
 		{Group: "", Kind: "Pod", Versions: v1, Operations: create,
-			Steps: steps{r.Sidecar.IfInstalled(injectSidecars), r.PodState.IfInstalled(restorePlacement)}},
+			Steps: steps{catchUpForBarePod(r), r.Sidecar.IfInstalled(injectSidecars), r.PodState.IfInstalled(restorePlacement)}},
 
 		{Group: "apps", Kind: "Deployment", Versions: v1, Operations: write, Steps: workload},
 		{Group: "apps", Kind: "StatefulSet", Versions: v1, Operations: write, Steps: workload},

@@ -23,7 +23,7 @@ func Table(r *registry.Registry) admission.Table {
 	return admission.NewTable([]admission.Row{
 		// The guard sends only pods that a rule may select and that show no sign of our mutators.
 		{Group: "", Kind: "Pod", Versions: v1, Operations: create,
-			Steps: steps{r.Sidecar.IfInstalled(requireSidecars), r.PodState.IfInstalled(requirePlacement)}},
+			Steps: steps{requireCurrentRules(r), r.Sidecar.IfInstalled(requireSidecars), r.PodState.IfInstalled(requirePlacement)}},
 
 		{Group: "apps", Kind: "DaemonSet", Versions: v1, Operations: write,
 			Steps: steps{r.DaemonSet.IfInstalled(warnOfUpgradeStrategy)}},

@@ -2,8 +2,13 @@ package feature
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
 )
 
 // A PodRule describes pods that must not start without passing through Graft.
@@ -21,6 +26,26 @@ type PodRule struct {
 	Annotation, Item string
 }
 
+// AnyGuards reports whether one of the rules selects a pod that does not show that
+// rule's annotation. The guard's condition asks the same question in CEL.
+func AnyGuards(rules []PodRule, namespace string, pod *jsondoc.Value) bool {
+	meta, owner := pod.Get("metadata"), kube.ControllerOf(pod)
+	podLabels := labels.Set(meta.Get("labels").StringMap())
+	ownerKind, ownerName := kube.GVKOf(owner), owner.Get("name").Str()
+	return slices.ContainsFunc(rules, func(r PodRule) bool {
+		switch {
+		case r.Namespaces != nil && !slices.Contains(r.Namespaces, namespace):
+			return false
+		case r.Selector != nil && !r.Selector.Matches(podLabels):
+			return false
+		case r.OwnerKind != "" && (r.OwnerGroup != ownerKind.Group || r.OwnerKind != ownerKind.Kind || r.OwnerName != ownerName):
+			return false
+		}
+		items := meta.Get("annotations", r.Annotation)
+		return !items.Present() || r.Item != "" && !slices.Contains(strings.Split(items.Str(), ","), r.Item)
+	})
+}
+
 // A PodSelector is a feature whose rules select pods.
 type PodSelector interface {
 	// PodRules returns the rules as the stores have them, in a stable order.
@@ -28,6 +53,10 @@ type PodSelector interface {
 	// NotifyPodRules calls changed, which does not block, whenever they may have
 	// changed, until ctx ends.
 	NotifyPodRules(ctx context.Context, changed func())
+	// CatchUp returns nil once the stores hold everything that decides what this
+	// new pod gets, and that was written before the call. It calls Store.CatchUp on
+	// as few stores as it can.
+	CatchUp(ctx context.Context, namespace string, pod *jsondoc.Value) error
 }
 
 // A PodRuleSource is a PodSelector together with the state of its installation.

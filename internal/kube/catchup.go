@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	catchUpReadTimeout = 3 * time.Second
+	// CatchUpTimeout is how long an admission may spend on CatchUp, of the webhooks' 5 seconds.
+	CatchUpTimeout = 3 * time.Second
 	// A watch that has not delivered a known write after this long is given up for a new list.
 	maxWatchLag = time.Second
 )
@@ -63,7 +64,7 @@ type snapshot struct {
 }
 
 func (s *Store[T]) readSnapshot(ctx context.Context, client *Client, within Key) (snap snapshot, err error) {
-	ctx, cancel := context.WithTimeout(ctx, catchUpReadTimeout)
+	ctx, cancel := context.WithTimeout(ctx, CatchUpTimeout)
 	defer cancel()
 	query := s.selection
 	query.MetadataOnly = true

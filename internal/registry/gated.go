@@ -69,21 +69,3 @@ func (g *featureGroup) await(ctx context.Context, required bool) (bool, error) {
 		time.Sleep(10 * time.Millisecond)
 	}
 }
-
-// podRules is a feature.PodRuleSource.
-type podRules struct {
-	group    *featureGroup
-	selector feature.PodSelector
-}
-
-func (p podRules) PodRules() ([]feature.PodRule, error) {
-	if on, err := p.group.installed(); !on {
-		return nil, err
-	}
-	return p.selector.PodRules(), nil
-}
-
-// NotifyPodRules need not follow the switch: that fills or empties the stores.
-func (p podRules) NotifyPodRules(ctx context.Context, changed func()) {
-	p.selector.NotifyPodRules(ctx, changed)
-}

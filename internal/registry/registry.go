@@ -28,6 +28,8 @@ type Registry struct {
 	core    feature.Env
 	markers *kube.Store[*marker]
 	groups  []*featureGroup
+	// podRules holds the features whose rules select pods.
+	podRules []*podRules
 }
 
 // New makes the features, none of them switched on. It declares the store of
@@ -41,15 +43,11 @@ func New(core feature.Env) *Registry {
 	r.Pool = register(r.newGroup("pools"), pool.New)
 	r.PodState = register(r.newGroup("persistentpodstate"), podstate.New)
 	r.DaemonSet = register(r.newGroup("daemonset"), daemonset.New)
-	return r
-}
-
-// PodRuleSources returns the features whose rules select pods.
-func (r *Registry) PodRuleSources() []feature.PodRuleSource {
-	return []feature.PodRuleSource{
-		podRules{r.Sidecar.group, r.Sidecar.feature},
-		podRules{r.PodState.group, r.PodState.feature},
+	r.podRules = []*podRules{
+		newPodRules(r.Sidecar.group, r.Sidecar.feature),
+		newPodRules(r.PodState.group, r.PodState.feature),
 	}
+	return r
 }
 
 // Run keeps the installed features' stores watched, until ctx ends. Every replica runs it.
