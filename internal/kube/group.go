@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -16,6 +17,7 @@ const maxAnswerAge = 6 * time.Second
 type StoreGroup struct {
 	cache  *Cache
 	stores []sink
+	filled atomic.Bool
 }
 
 // NewStoreGroup returns an empty group.
@@ -43,7 +45,7 @@ func (g *StoreGroup) Healthy() bool {
 	var watching *reflector
 	for _, store := range g.stores {
 		if watching = store.state().reflector.Load(); watching == nil {
-			return store.state().final.Load()
+			return g.Filled()
 		}
 		if watching.failing.Load() {
 			return false
@@ -93,6 +95,7 @@ type Lister func(query Query, each func(obj *jsondoc.Value)) error
 // stores from list and marks them synced. Nothing waits on a filled store,
 // since nothing more will arrive.
 func (g *StoreGroup) Fill(list Lister) error {
+	g.filled.Store(true)
 	for _, store := range g.stores {
 		add, publish := store.beginList()
 		if err := list(store.query(), add); err != nil {
@@ -103,6 +106,9 @@ func (g *StoreGroup) Fill(list Lister) error {
 	}
 	return nil
 }
+
+// Filled reports whether Fill has been called. It holds from the start of Fill, so a decoder may ask.
+func (g *StoreGroup) Filled() bool { return g.filled.Load() }
 
 // Put shows a filled group one object, as if it had just been written.
 func (g *StoreGroup) Put(obj *jsondoc.Value) {

@@ -42,6 +42,10 @@ func (s *storeState) state() *storeState { return s }
 // after its group has stopped, it is empty, and that means nothing.
 func (s *storeState) Synced() bool { return s.synced.Load() }
 
+// Filled reports whether the store was filled once, for a command such as render,
+// and is not watched.
+func (s *storeState) Filled() bool { return s.final.Load() }
+
 // Served reports whether the store is synced and the server knows its kind. A
 // store whose CRD is not installed is synced and empty, but not served.
 func (s *storeState) Served() bool { return s.Synced() && s.currentVersion() != "" }
