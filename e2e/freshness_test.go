@@ -1,54 +1,142 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/graft/graft/e2e/internal/cluster"
 )
 
-// applyEachAfterItsSet applies one file in which each of 200 new sets is followed
-// at once by something that it selects, while other pods are being admitted. It
-// returns how many of those pods came out without their sidecar, or were refused.
-func applyEachAfterItsSet(t testing.TB, follower func(app string) string) (bare, refused int) {
-	const n = 200
-	c := cluster.Start(t, cluster.Options{Deploy: cluster.Features("sidecarset")})
-	installGuardedSet(c, "load")
-	var file strings.Builder
-	for i := range n {
-		app := fmt.Sprint("app-", i)
-		fmt.Fprintf(&file, "---\n%s\n---\n%s\n", setForApp(app), follower(app))
+// ownedPodOfApp is podOfApp as a ReplicaSet would create it.
+func ownedPodOfApp(app string) string {
+	owner := `ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web, uid: "1", controller: true}], `
+	return strings.Replace(podOfApp(app), "metadata: {", "metadata: {"+owner, 1)
+}
+
+// keepCoresBusy spins on two cores until the test ends.
+func keepCoresBusy(t *testing.T) {
+	for range min(2, runtime.NumCPU()) {
+		go func() {
+			for t.Context().Err() == nil {
+				runtime.Gosched()
+			}
+		}()
 	}
-	underLoad(t, func() {
-		_, complaints, _ := c.TryKubectl(file.String(), "apply", "-f", "-")
-		if refused = strings.Count(complaints, "Error from server"); refused > 0 {
-			t.Logf("kubectl: %.500s", complaints)
+}
+
+// It is not parallel, since its load would starve the other tests.
+func TestAPodFollowsItsSetAtOnce(t *testing.T) {
+	c := cluster.Start(t, cluster.Options{Deploy: cluster.Features("sidecarset")})
+	c.StartGraft()
+	keepCoresBusy(t)
+
+	t.Run("1000 bare pods", func(t *testing.T) {
+		const clients, each = 20, 50
+		var missed atomic.Int64
+		var running sync.WaitGroup
+		for client := range clients {
+			running.Go(func() {
+				for i := range each {
+					app := fmt.Sprint("bare-", client, "-", i)
+					_, setErr := c.API.Create(setForApp(app))
+					reply, podErr := c.API.Admit(podOfApp(app))
+					_, deleteErr := c.API.Delete("sidecarset/" + app)
+					if err := errors.Join(setErr, podErr, deleteErr); err != nil {
+						t.Error(err)
+					} else if !hasProxy(reply.Object) {
+						missed.Add(1)
+					}
+				}
+			})
 		}
-		for _, pod := range c.ExpectCount("pod", n-refused, "{}") {
+		running.Wait()
+		if missed.Load() > 0 {
+			t.Errorf("%d of %d pods got no sidecar", missed.Load(), clients*each)
+		}
+	})
+
+	t.Run("200 Deployments", func(t *testing.T) {
+		c := c.For(t).NewNamespace()
+		var file strings.Builder
+		for i := range 200 {
+			app := fmt.Sprint("app-", i)
+			fmt.Fprintf(&file, "---\n%s\n---\n%s\n", setForApp(app), deploymentOfApp(app))
+		}
+		c.Apply(file.String())
+		for _, pod := range c.ExpectCount("pod", 200, "{}") {
 			if !hasProxy(pod) {
-				bare++
+				t.Errorf("%s got no sidecar", pod.Name())
 			}
 		}
-	}, injects(c, "load"), injects(c, "load"), injects(c, "load"), injects(c, "load"))
-	return bare, refused
+	})
 }
 
-// It is not parallel: it brings its own load, and other tests' could starve Graft alone.
-func TestAPodFollowsItsSetAtOnce(t *testing.T) {
-	if bare, refused := applyEachAfterItsSet(t, deploymentOfApp); bare+refused > 0 {
-		t.Errorf("of 200 Deployments' pods, %d got no sidecar and %d were refused", bare, refused)
-	}
+// A laggingWatch delivers each event late.
+type laggingWatch struct{ http.ResponseWriter }
+
+func (w laggingWatch) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w laggingWatch) Write(events []byte) (int, error) {
+	time.Sleep(300 * time.Millisecond)
+	return w.ResponseWriter.Write(events)
 }
 
-// BenchmarkBarePodAfterItsSet counts the pods that outrun the watch that brings their set.
-func BenchmarkBarePodAfterItsSet(b *testing.B) {
-	missed := 0
-	for range b.N {
-		bare, refused := applyEachAfterItsSet(b, func(app string) string {
-			return strings.Replace(podOfApp(app), "generateName: "+app+"-", "name: "+app, 1)
-		})
-		missed += bare + refused
+func TestBarePodsDoNotDependOnTheWatch(t *testing.T) {
+	t.Parallel()
+	c := cluster.Start(t, cluster.Options{Deploy: cluster.Features("sidecarset", "persistentpodstate"), NoControllers: true, NoGraft: true})
+	c.StartGraft("--kubeconfig", c.Interpose(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
+		if req.URL.Query().Has("watch") {
+			w = laggingWatch{w}
+		}
+		server.ServeHTTP(w, req)
+	}))
+	c = c.NewNamespace()
+	wantImage := func(after, want string) {
+		t.Helper()
+		if got := c.Admit(podOfApp("web")).Named("spec.containers", "proxy").Str("image"); got != want {
+			t.Errorf("right after %s, the sidecar's image is %q, want %q", after, got, want)
+		}
 	}
-	b.ReportMetric(float64(missed)/float64(b.N), "missed/200")
+
+	c.Create(setForApp("web"))
+	wantImage("the set's creation", "proxy:1")
+	c.Patch("sidecarset/web", `{spec: {containers: [{name: proxy, image: "proxy:2"}]}}`)
+	wantImage("an edit", "proxy:2")
+	c.Patch("sidecarset/web", `{spec: {namespaceSelector: {matchLabels: {mesh: enabled}}}}`)
+	wantImage("a narrower selector", "")
+	c.Patch("namespace/"+c.Namespace(), "{metadata: {labels: {mesh: enabled}}}")
+	wantImage("the namespace got its label", "proxy:2")
+	c.Delete("sidecarset/web")
+	wantImage("the set's deletion", "")
+
+	c.Create(validatedKinds["persistentpodstate/spare"])
+	installGuardedSet(c, "web")
+	expectGuarded(c, "StatefulSet/spare")
+	readsDuring := func(admit func()) (reads int) {
+		tally := c.Tally()
+		admit()
+		for _, request := range tally.Requests() {
+			if request.Verb == "list" {
+				reads++
+			}
+		}
+		return reads
+	}
+	// A starved replica may take its watches for unhealthy for a moment, and then reads.
+	c.Eventually(func() error {
+		if reads := readsDuring(func() { c.Admit(ownedPodOfApp("web")); c.Admit(podOfStatefulSet("spare")) }); reads > 0 {
+			return fmt.Errorf("two controllers' pods cost %d reads", reads)
+		}
+		return nil
+	})
+	if reads := readsDuring(func() { c.Admit(podOfApp("web")) }); reads != 1 {
+		t.Errorf("a bare pod cost %d reads, want 1", reads)
+	}
 }

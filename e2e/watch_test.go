@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,16 +24,17 @@ type watchBreaker struct {
 type brokenWatch struct {
 	http.ResponseWriter
 	cut    func()
-	mu     sync.Mutex
-	frozen bool
+	frozen atomic.Bool
 }
 
 func (w *brokenWatch) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
+func (w *brokenWatch) end() { w.cut() }
+
+func (w *brokenWatch) freeze() { w.frozen.Store(true) }
+
 func (w *brokenWatch) Write(events []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.frozen {
+	if w.frozen.Load() {
 		return len(events), nil
 	}
 	return w.ResponseWriter.Write(events)
@@ -52,6 +54,9 @@ func (b *watchBreaker) serve(w http.ResponseWriter, req *http.Request, server ht
 	}
 	b.mu.Unlock()
 	server.ServeHTTP(watch, req.WithContext(ctx))
+	if watch.frozen.Load() {
+		<-ctx.Done() // not even the watch's end gets through
+	}
 }
 
 // harm does something to every open watch, and has new ones answered in another way.
@@ -71,12 +76,7 @@ func TestBrokenWatchesMissNoDelete(t *testing.T) {
 	c.StartGraft("--kubeconfig", c.Interpose(breaker.serve))
 	c = c.NewNamespace()
 
-	cut, spare := func(w *brokenWatch) { w.cut() }, func(*brokenWatch) {}
-	freeze := func(w *brokenWatch) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.frozen = true
-	}
+	cut, freeze, spare := (*brokenWatch).end, (*brokenWatch).freeze, func(*brokenWatch) {}
 	for _, fault := range []struct {
 		name    string
 		each    func(*brokenWatch)
@@ -97,7 +97,7 @@ func TestBrokenWatchesMissNoDelete(t *testing.T) {
 			c := c.For(t)
 			injected := func(want bool) func() error {
 				return func() error {
-					reply, err := c.API.Admit(`{apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web}}, spec: {containers: [{name: app, image: app}]}}`)
+					reply, err := c.API.Admit(ownedPodOfApp("web")) // a bare pod would not depend on the watch
 					if err == nil && strings.Contains(reply.Object.String(), "shipper") != want {
 						err = fmt.Errorf("injected must be %t in %s", want, reply.Object)
 					}
