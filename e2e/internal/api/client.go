@@ -170,7 +170,11 @@ func (c *Client) Create(body any) (Reply, error) { return c.post(body, "") }
 func (c *Client) Admit(body any) (Reply, error) { return c.post(body, "?dryRun=All") }
 
 func (c *Client) post(body any, query string) (Reply, error) {
-	obj, err := Parse(body)
+	text, err := Encode(body)
+	if err != nil {
+		return Reply{}, err
+	}
+	obj, err := Parse(text)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -178,7 +182,7 @@ func (c *Client) post(body any, query string) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	return c.Do(http.MethodPost, path+query, "", obj)
+	return c.Do(http.MethodPost, path+query, "", text)
 }
 
 // Update replaces an object.
