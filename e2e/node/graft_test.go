@@ -18,15 +18,8 @@ import (
 
 func TestRealNode(t *testing.T) {
 	c := startNode(t)
-	t.Cleanup(func() {
-		if t.Failed() {
-			pods, _, _ := c.TryKubectl("", "get", "pods", "--all-namespaces")
-			log, _, _ := c.In(cluster.SystemNamespace).TryKubectl("", "logs", "--prefix", "--tail=40", "-l", "app.kubernetes.io/name=graft")
-			t.Logf("pods:\n%s\nGraft's log:\n%s", pods, log)
-		}
-	})
 	c.Kubectl("apply", "-f", "deploy/")
-	awaitGraft(t, c)
+	awaitGraft(t, c, cluster.SystemNamespace)
 	c.AwaitCRDs()
 
 	t.Run("canary", func(t *testing.T) { testCanary(t, c.For(t).NewNamespace()) })
@@ -34,14 +27,15 @@ func TestRealNode(t *testing.T) {
 	t.Run("rolling restart", func(t *testing.T) { testRollingRestart(t, c.For(t).NewNamespace()) })
 }
 
-// awaitGraft waits until both replicas run the Deployment's current template,
-// and the ones before them are gone.
-func awaitGraft(t *testing.T, c *cluster.Cluster) {
+// awaitGraft waits until all replicas in a namespace run the Deployment's
+// current template, and the ones before them are gone.
+func awaitGraft(t *testing.T, c *cluster.Cluster, namespace string) {
 	t.Helper()
-	system := c.In(cluster.SystemNamespace)
+	system := c.In(namespace)
 	system.Kubectl("rollout", "status", "deployment/graft", "--timeout=4m")
-	system.ExpectCount("pod", 2, ready)
-	system.ExpectCount("pod", 2, "{status: {containerStatuses: [{restartCount: 0}]}}")
+	replicas := system.Get("deployment/graft").Int("spec.replicas")
+	system.ExpectCount("pod", replicas, ready)
+	system.ExpectCount("pod", replicas, "{status: {containerStatuses: [{restartCount: 0}]}}")
 	system.Expect("endpointslice?labelSelector=kubernetes.io/service-name=graft", "{endpoints: {$has: [{conditions: {ready: true}}]}}")
 	c.AwaitWebhookConfigurations()
 	if got := system.Kubectl("exec", "deployment/graft", "--", "/graft", "version"); !strings.Contains(got, builtVersion) {
@@ -69,6 +63,16 @@ func release(c *cluster.Cluster, pod, container string) string {
 // testRollingRestart replaces both replicas twice while pods are created: by a
 // restart, and by an upgrade to the image and manifest of `make dist`.
 func testRollingRestart(t *testing.T, c *cluster.Cluster) {
+	replaceUnderLoad(t, c, cluster.SystemNamespace,
+		func() { c.In(cluster.SystemNamespace).Kubectl("rollout", "restart", "deployment/graft") },
+		func() { c.In("default").Kubectl("apply", "-f", filepath.Join(os.Getenv(workVariable), "install.yaml")) },
+	)
+	c.In(cluster.SystemNamespace).ExpectCount("pod", 2, fmt.Sprintf("{spec: {containers: [{image: %q}]}}", releasedImage))
+}
+
+// replaceUnderLoad makes changes, each of which replaces all of Graft's
+// replicas in a namespace. No pod created meanwhile may be refused or missed.
+func replaceUnderLoad(t *testing.T, c *cluster.Cluster, namespace string, changes ...func()) {
 	c.Create(fmt.Sprintf(`
 apiVersion: apps.kruise.io/v1beta1
 kind: SidecarSet
@@ -99,22 +103,18 @@ spec:
 		t.Logf("%d pods created and injected", created.Load())
 	}()
 
-	system := c.In(cluster.SystemNamespace)
-	for _, change := range [][]string{
-		{"rollout", "restart", "deployment/graft", "-n", cluster.SystemNamespace},
-		{"apply", "-f", filepath.Join(os.Getenv(workVariable), "install.yaml")},
-	} {
+	system := c.In(namespace)
+	for i, change := range changes {
 		old, before := system.List("pod"), created.Load()
-		c.In("default").Kubectl(change...)
-		awaitGraft(t, c)
+		change()
+		awaitGraft(t, c, namespace)
 		for _, pod := range old {
 			system.ExpectGone("pod/" + pod.Name())
 		}
 		if created.Load() == before {
-			t.Errorf("no pod was created during kubectl %s", change[0])
+			t.Errorf("no pod was created during change %d", i+1)
 		}
 	}
-	system.ExpectCount("pod", 2, fmt.Sprintf("{spec: {containers: [{image: %q}]}}", releasedImage))
 }
 
 // createInjected creates a pod that no scheduler takes, and deletes it again.

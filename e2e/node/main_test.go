@@ -44,6 +44,10 @@ func runSandboxed() error {
 	if err != nil {
 		return err
 	}
+	// The sandbox has no network to fetch it from.
+	if _, err := tools.Extra("helm"); err != nil {
+		return err
+	}
 	work, err := os.MkdirTemp("", "graft-node-")
 	if err != nil {
 		return err

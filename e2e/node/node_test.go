@@ -20,10 +20,15 @@ const (
 	ready      = `{status: {conditions: {$has: [{type: Ready, status: "True"}]}}}`
 )
 
-// startNode returns a cluster with one real node, which has all the images.
+// startNode returns a cluster with one real node, which has all the images. The
+// sandbox has room for one node at a time.
 func startNode(t *testing.T) *cluster.Cluster {
 	c := cluster.Start(t, cluster.Options{RealNode: true, Deploy: cluster.Nothing, NoGraft: true})
-	work := os.Getenv(workVariable)
+	// Not t.TempDir: the kubelet's mounts in it last until the sandbox ends.
+	work := filepath.Join(os.Getenv(workVariable), t.Name())
+	if err := os.Mkdir(work, 0o755); err != nil {
+		t.Fatal(err)
+	}
 	settings := strings.NewReplacer("$WORK", work, "$CNI", cniPlugins, "$SANDBOX", baseImage)
 	configure := func(name string) string {
 		text, err := os.ReadFile(filepath.Join("testdata", name))
@@ -47,7 +52,7 @@ func startNode(t *testing.T) *cluster.Cluster {
 			_, _ = tools.Run("", "ctr", "--namespace", "k8s.io", "tasks", "delete", "--force", task)
 		}
 	})
-	archives, err := filepath.Glob(filepath.Join(work, "*.image.tar"))
+	archives, err := filepath.Glob(filepath.Join(os.Getenv(workVariable), "*.image.tar"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,13 +66,23 @@ func startNode(t *testing.T) *cluster.Cluster {
 	c.Expect("node/real", ready)
 	// The node lifecycle controller, which would lift the not-ready taint, is off.
 	c.Patch("node/real", "{spec: {taints: null}}")
+	t.Cleanup(func() {
+		if t.Failed() {
+			pods, _, _ := c.TryKubectl("", "get", "pods", "--all-namespaces")
+			t.Logf("pods:\n%s", pods)
+			for _, pod := range c.List("/api/v1/pods?labelSelector=app.kubernetes.io/name=graft") {
+				log, _, _ := c.In(pod.Namespace()).TryKubectl("", "logs", "--tail=40", pod.Name())
+				t.Logf("the log of %s:\n%s", pod.Name(), log)
+			}
+		}
+	})
 	return c
 }
 
 func startDaemon(t *testing.T, program string, args ...string) {
 	t.Helper()
 	name := filepath.Base(program)
-	p, err := proc.Start(exec.Command(program, args...), filepath.Join(os.Getenv(workVariable), name+".log"))
+	p, err := proc.Start(exec.Command(program, args...), filepath.Join(os.Getenv(workVariable), t.Name(), name+".log"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -51,6 +51,15 @@ func (c *Cluster) TryGraft(args ...string) (stdout, stderr string, err error) {
 	return c.runCommand(Binary(c.t), "", args)
 }
 
+// Run runs another program from the checkout's root, with kubectl on its PATH
+// and the cluster in its KUBECONFIG, and returns what it printed.
+func (c *Cluster) Run(program string, args ...string) string {
+	c.t.Helper()
+	out, _, err := c.runCommand(program, "", args)
+	c.must(err)
+	return out
+}
+
 func (c *Cluster) runCommand(program, stdin string, args []string) (stdout, stderr string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
