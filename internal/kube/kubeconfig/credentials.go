@@ -58,6 +58,8 @@ type source struct {
 	files  credentials
 	readAt time.Time
 	issued *issued // by the plugin; nil until it has run
+	// login is the context of Config.Login, if that was called.
+	login context.Context
 }
 
 func newSource(c cluster, u user, now func() time.Time) (*source, error) {
@@ -85,7 +87,7 @@ func (s *source) get(ctx context.Context) (credentials, error) {
 		return s.files, nil
 	}
 	if s.issued == nil || s.issued.expired(s.now()) {
-		fresh, err := s.user.Exec.run(ctx, s.cluster, s.files.tls.ca)
+		fresh, err := s.user.Exec.run(cmp.Or(s.login, ctx), s.cluster, s.files.tls.ca)
 		if err != nil {
 			return credentials{}, err
 		}

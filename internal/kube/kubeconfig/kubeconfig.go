@@ -4,6 +4,7 @@ package kubeconfig
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,10 +23,11 @@ const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
 // ErrNotFound means that no kubeconfig file exists where kubectl would look.
 var ErrNotFound = errors.New("no kubeconfig")
 
-// Options are kubectl's --kubeconfig and --context. Both may be empty.
+// Options are kubectl's --kubeconfig, --context and --as. All may be empty.
 type Options struct {
 	Path    string
 	Context string
+	As      string
 }
 
 // Config says where an API server is and how to authenticate to it.
@@ -47,7 +49,7 @@ func Load(opts Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := files.config(cmp.Or(opts.Context, files.current))
+	config, err := files.config(cmp.Or(opts.Context, files.current), opts.As)
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig %s: %w", strings.Join(files.paths, ", "), err)
 	}
@@ -57,6 +59,17 @@ func Load(opts Options) (*Config, error) {
 // InCluster uses the ServiceAccount that is mounted into this pod.
 func InCluster() (*Config, error) {
 	return inCluster(serviceAccountDir)
+}
+
+// Login runs the credential plugin now, if there is one. A person may need
+// minutes to log in, so ctx limits this run and all later ones, in place of the
+// deadline of whichever request needs the credentials.
+func (c *Config) Login(ctx context.Context) error {
+	c.source.mu.Lock()
+	c.source.login = ctx
+	c.source.mu.Unlock()
+	_, err := c.source.get(ctx)
+	return err
 }
 
 func inCluster(dir string) (*Config, error) {
@@ -77,7 +90,7 @@ func inCluster(dir string) (*Config, error) {
 	return config, nil
 }
 
-func (m *merged) config(name string) (*Config, error) {
+func (m *merged) config(name, as string) (*Config, error) {
 	known := strings.Join(slices.Sorted(maps.Keys(m.contexts)), ", ")
 	if name == "" {
 		return nil, fmt.Errorf("current-context is not set; choose one of [%s]", known)
@@ -94,6 +107,7 @@ func (m *merged) config(name string) (*Config, error) {
 	if !ok && b.User != "" {
 		return nil, fmt.Errorf("context %q names user %q, which is not defined", name, b.User)
 	}
+	u.As = cmp.Or(as, u.As)
 	config, err := newConfig(c, u)
 	if err != nil {
 		return nil, fmt.Errorf("context %q: %w", name, err)

@@ -1,6 +1,7 @@
 package kubeconfig
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -55,6 +56,21 @@ func TestPluginRunsAgainOnExpiryAndRefusal(t *testing.T) {
 		if !strings.Contains(request, want) {
 			t.Errorf("the plugin was not told %s: %s", want, request)
 		}
+	}
+}
+
+func TestALoginOutlastsTheDeadlineOfARequest(t *testing.T) {
+	dir := t.TempDir()
+	config, err := load(t, dir, "server: 'https://127.0.0.1:1'", "exec: {"+pluginVersion+", command: cat, args: ["+dir+"/answer]}")
+	check(t, err)
+	answer(t, dir, issued{Token: "first", Expires: new(time.Now())})
+	check(t, config.Login(t.Context()))
+
+	answer(t, dir, issued{Token: "second"})
+	request, cancel := context.WithCancel(t.Context())
+	cancel()
+	if got, err := config.source.get(request); err != nil || got.authorization != "Bearer second" {
+		t.Errorf("after the request's deadline, the plugin gave %+v, %v", got, err)
 	}
 }
 
