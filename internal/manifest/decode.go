@@ -87,6 +87,9 @@ func (r *reader) stopAtAliases() error {
 // checkSeparated refuses two YAML objects with no separator between them.
 // kubectl merges them or drops the second, and says nothing.
 func checkSeparated(text string, line, decoded int) error {
+	if strings.Contains(text, "\r---\r") {
+		return errors.New("the lines end in a lone CR, which hides the separators; save the file with LF or CRLF")
+	}
 	if decoded != 1 || strings.Count(text, "apiVersion") < 2 {
 		return nil
 	}

@@ -103,6 +103,7 @@ func TestErrorsNameFileDocumentAndCause(t *testing.T) {
 		"broken JSON":            {before + firstJSON + "\n{\n\"a\" 1}", "document 3 (from line 5): line 7: invalid JSON"},
 		"cut JSON":               {firstJSON + "\n" + secondJSON[:20], "document 2 (from line 1): "},
 		"text after flow style":  {before + "{apiVersion: v1, kind: A}\n{apiVersion: v1, kind: B}\n", "line 6: a second object starts here"},
+		"CR":                     {strings.ReplaceAll(clean, "\n", "\r"), "the lines end in a lone CR"},
 		"no separator":           {before + head + "a: b\n" + head, "line 8: a second object starts here"},
 		"text after a separator": {head + "--- " + head, "f.yaml: invalid Yaml document separator"},
 		"List without items":     {before + "apiVersion: v1\nkind: List\nitem: [" + firstJSON + "]", second + ": a List needs items"},
