@@ -34,13 +34,13 @@ import (
 // version is set by the linker in release builds.
 var version string
 
-//go:embed deploy/*-crds.yaml
-var crds embed.FS
+//go:embed deploy/*.yaml
+var deploy embed.FS
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	program := cli.Program{Version: buildVersion(), CRDs: crds, Serve: serve, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	program := cli.Program{Version: buildVersion(), Deploy: deploy, Serve: serve, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	os.Exit(program.Run(ctx, os.Args[1:]))
 }
 

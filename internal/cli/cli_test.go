@@ -8,7 +8,7 @@ import (
 )
 
 func newProgram(stdin string, out, messages io.Writer) *Program {
-	return &Program{Version: "dev", CRDs: os.DirFS("../.."), In: strings.NewReader(stdin), Out: out, Err: messages}
+	return &Program{Version: "dev", Deploy: os.DirFS("../.."), In: strings.NewReader(stdin), Out: out, Err: messages}
 }
 
 func TestCommandLine(t *testing.T) {
@@ -23,6 +23,19 @@ func TestCommandLine(t *testing.T) {
 		{"help serve", 0, "--ops-listen ADDRESS", ""},
 		{"serve -h", 0, "(default :8443)", ""},
 		{"version", 0, "graft dev (go1.", ""},
+		{"rollout", 2, "", "rollout undo"},
+		{"rollout --help", 0, "rollout undo", ""},
+		{"help rollout undo", 0, "--to-revision N", ""},
+		{"rollout restart", 2, "", `there is no command "rollout restart"`},
+		{"-n shop rollout --context=prod undo", 2, "", `See "graft rollout undo --help"`},
+		{"rollout undo sidecarset/a --to-revision -1", 2, "", "must not be negative"},
+		{"rollout pause sidecarset/a --dry-run=maybe", 2, "", "choose server, client or none"},
+		{"set image sidecarset/a", 2, "", "CONTAINER=IMAGE"},
+		{"set image sidecarset/a proxy=", 2, "", "CONTAINER=IMAGE"},
+		{"status --state stale", 2, "", "choose updated, updating"},
+		{"status -o yaml", 2, "", "choose text, json or name"},
+		{"switch from istio", 2, "", "kruise, openyurt or jaeger-operator"},
+		{"status --kubeconfig testdata/absent", 1, "", "testdata/absent"},
 		{"srve", 2, "", `there is no command "srve"`},
 		{"serve --port 1", 2, "", `See "graft serve --help"`},
 		{"serve now", 2, "", `only flags, not "now"`},

@@ -7,9 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/kube/kubeconfig"
 	"github.com/graft/graft/internal/manifest"
 	"github.com/graft/graft/internal/preview"
@@ -28,18 +26,19 @@ Usage: graft explain [KIND/NAME...] [-f PATH] [flags]
 `
 
 type explainOptions struct {
-	inputOptions
+	clusterOptions
+	files      manifest.Input
 	references []string
-	kubeconfig kubeconfig.Options
+	output     string
 	local      bool
 }
 
 func parseExplainOptions(args []string, p *Program) (*explainOptions, error) {
 	o := new(explainOptions)
 	flags := flag.NewFlagSet("explain", flag.ContinueOnError)
-	o.declare(flags, "text", "json")
-	flags.StringVar(&o.kubeconfig.Path, "kubeconfig", "", "kubeconfig `FILE` (default $KUBECONFIG, else ~/.kube/config)")
-	flags.StringVar(&o.kubeconfig.Context, "context", "", "`NAME` of the kubeconfig's context")
+	o.declare(flags)
+	declareFiles(flags, &o.files)
+	flags.StringVar(&o.output, "o", "text", "output `FORMAT`: text, json")
 	flags.BoolVar(&o.local, "local", false, "use the files alone, with no cluster")
 	words, err := parseFlags(flags, args, aboutExplain, p.Out)
 	if err != nil {
@@ -48,32 +47,15 @@ func parseExplainOptions(args []string, p *Program) (*explainOptions, error) {
 	o.references, err = referencesIn(words)
 	switch hasFiles := len(o.files.Paths) > 0; {
 	case err != nil:
-		return nil, usageError{err}
+		return nil, fmt.Errorf("%w; put -f before a file", err)
 	case !hasFiles && len(words) == 0:
-		return nil, usageError{errors.New("nothing to explain; name an object such as pod/web-0, or pass -f")}
+		return nil, usageErrorf("nothing to explain; name an object such as pod/web-0, or pass -f")
 	case o.local && (!hasFiles || o.kubeconfig != kubeconfig.Options{}):
-		return nil, usageError{errors.New("--local needs -f, and neither --kubeconfig nor --context")}
+		return nil, usageErrorf("--local needs -f, and none of --kubeconfig, --context and --as")
 	case o.output != "text" && o.output != "json":
-		return nil, usageError{fmt.Errorf("-o %s: choose text or json", o.output)}
+		return nil, usageErrorf("-o %s: choose text or json", o.output)
 	}
 	return o, nil
-}
-
-// referencesIn takes both of kubectl's forms: "pod/a pod/b" and "pod a b".
-func referencesIn(words []string) ([]string, error) {
-	references := slices.Clone(words)
-	if len(words) > 1 && !strings.Contains(words[0], "/") {
-		references = references[1:]
-		for i, name := range references {
-			references[i] = words[0] + "/" + name
-		}
-	}
-	for _, reference := range references {
-		if parts := strings.Split(reference, "/"); len(parts) != 2 || slices.Contains(parts, "") {
-			return nil, fmt.Errorf("%q is not KIND/NAME, such as pod/web-0; put -f before a file", reference)
-		}
-	}
-	return references, nil
 }
 
 func explain(ctx context.Context, args []string, p *Program) error {
@@ -81,11 +63,11 @@ func explain(ctx context.Context, args []string, p *Program) error {
 	if err != nil {
 		return err
 	}
-	objects, err := opts.read(p)
+	objects, err := p.readFiles(opts.files)
 	if err != nil {
 		return err
 	}
-	cluster, live, err := opts.connect(ctx, p)
+	cluster, live, err := opts.preview(ctx, p)
 	if err != nil && len(objects) > 0 {
 		return fmt.Errorf("%w; --local explains the files with no cluster", err)
 	}
@@ -97,16 +79,14 @@ func explain(ctx context.Context, args []string, p *Program) error {
 	if err == nil {
 		explanations, err = cluster.Explain(ctx, subjects)
 	}
-	for _, caveat := range cluster.Caveats() {
-		fmt.Fprintln(p.Err, "Warning:", caveat)
-	}
+	p.warn(cluster.Caveats()...)
 	if err != nil {
 		return errors.Join(refusals(applied), err)
 	}
 	if len(explanations) == 0 {
-		fmt.Fprintln(p.Err, "No rule of Graft's bears on these objects.")
+		fmt.Fprintln(p.Err, "None of Graft's rules applies to these objects.")
 	}
-	printer := newPrinter(p.Out)
+	printer := p.newPrinter()
 	if opts.output == "json" {
 		printer.ExplanationsJSON(explanations, live)
 	} else {
@@ -115,43 +95,27 @@ func explain(ctx context.Context, args []string, p *Program) error {
 	return cmp.Or(printer.Flush(), refusals(applied))
 }
 
-// connect reads the live cluster, if one is wanted and configured.
-func (o *explainOptions) connect(ctx context.Context, p *Program) (cluster *preview.Cluster, live bool, err error) {
-	options := o.cluster(p)
+// preview starts from the live cluster. Files stand alone if there is no kubeconfig, even inside a pod.
+func (o *explainOptions) preview(ctx context.Context, p *Program) (cluster *preview.Cluster, live bool, err error) {
+	options := p.offlinePreview(o.namespace, o.systemNamespace)
+	hasFiles := len(o.files.Paths) > 0
+	_, err = kubeconfig.Load(o.kubeconfig)
+	live = !o.local && (!hasFiles || o.kubeconfig.Context != "" || !errors.Is(err, kubeconfig.ErrNotFound))
+	if live {
+		conn, err := p.connect(ctx, o.clusterOptions)
+		if err != nil {
+			return nil, false, err
+		}
+		options = conn.Options
+		if hasFiles {
+			fmt.Fprintf(p.Err, "Comparing with the cluster at %s.\n", conn.server)
+		}
+	}
 	options.KeepSavedPods = true
 	// With KIND/NAME, -n says where that object is.
 	options.EnforceNamespace = o.namespace != "" && len(o.references) == 0
-	config, err := o.credentials()
-	if err != nil {
-		return nil, false, err
-	}
-	if config != nil {
-		options.Client = kube.NewClient(config.Server, config.Client)
-		options.Namespace = cmp.Or(o.namespace, config.Namespace, options.Namespace)
-		if len(o.files.Paths) > 0 {
-			fmt.Fprintf(p.Err, "Comparing with the cluster at %s.\n", config.Server)
-		}
-	}
 	cluster, err = preview.New(ctx, options)
-	return cluster, config != nil, err
-}
-
-// credentials returns nil if the files are to stand alone.
-func (o *explainOptions) credentials() (*kubeconfig.Config, error) {
-	if o.local {
-		return nil, nil
-	}
-	config, err := kubeconfig.Load(o.kubeconfig)
-	if !errors.Is(err, kubeconfig.ErrNotFound) || o.kubeconfig.Context != "" {
-		return config, err
-	}
-	if len(o.files.Paths) > 0 {
-		return nil, nil
-	}
-	if inPod, podErr := kubeconfig.InCluster(); podErr == nil {
-		return inPod, nil
-	}
-	return nil, err
+	return cluster, live, err
 }
 
 // subjects applies the files. It returns the objects to explain, and all that were applied or made.

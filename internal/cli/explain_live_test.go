@@ -81,12 +81,14 @@ spec: {pools: [%s], workload: {workloadTemplate: {deploymentTemplate: {spec: `+s
 	}
 }
 
+const graftDeployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: graft, namespace: graft-system}}"
+
 func TestExplainKnowsWhereGraftRunsBeforeASwitch(t *testing.T) {
 	const (
 		restricted = "{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: restricted}}}"
 		marker     = "{apiVersion: v1, kind: ConfigMap, metadata: {name: m, namespace: graft-system, labels: {graft.dev/feature: sidecarset}}}"
 	)
-	namespaces := []string{fmt.Sprintf(restricted, "graft-system"), fmt.Sprintf(restricted, "shop")}
+	namespaces := []string{fmt.Sprintf(restricted, "graft-system"), fmt.Sprintf(restricted, "shop"), graftDeployment}
 	for _, installed := range []bool{false, true} {
 		objects := slices.Clone(namespaces)
 		if installed {

@@ -5,14 +5,25 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
+
+// longNames holds kubectl's long name for each one-letter flag.
+var longNames = map[string]string{
+	"A": "all-namespaces", "R": "recursive", "f": "filename", "n": "namespace", "o": "output", "w": "watch", "y": "yes",
+}
 
 // parseFlags parses args as kubectl would, with flags before or after the other
 // arguments, and returns those. Asked for help, it prints about and the flags to
 // out and returns flag.ErrHelp.
 func parseFlags(flags *flag.FlagSet, args []string, about string, out io.Writer) ([]string, error) {
 	flags.SetOutput(io.Discard)
+	for short, long := range longNames {
+		if f := flags.Lookup(short); f != nil {
+			flags.Var(f.Value, long, "")
+		}
+	}
 	args = splitShortFlags(flags, args)
 	var positional []string
 	for {
@@ -50,7 +61,7 @@ func splitShortFlags(flags *flag.FlagSet, args []string) []string {
 	return split
 }
 
-// printHelp leaves out flags with no usage text, which are other names for one that has.
+// printHelp leaves out flags with no usage text, which are the long names of others.
 func printHelp(flags *flag.FlagSet, about string, out io.Writer) {
 	fmt.Fprintf(out, "%s\n\nFlags:\n", strings.TrimSpace(about))
 	flags.VisitAll(func(f *flag.Flag) {
@@ -62,9 +73,42 @@ func printHelp(flags *flag.FlagSet, about string, out io.Writer) {
 			dashes = "-"
 		}
 		operand, text := flag.UnquoteUsage(f)
-		if f.DefValue != "" && f.DefValue != "false" {
+		if f.DefValue != "" && f.DefValue != "false" && f.DefValue != "0" && f.DefValue != "0s" {
 			text += " (default " + f.DefValue + ")"
 		}
-		fmt.Fprintf(out, "  %s\n        %s\n", strings.TrimSpace(dashes+f.Name+" "+operand), text)
+		name := dashes + f.Name
+		if long := longNames[f.Name]; long != "" {
+			name += ", --" + long
+		}
+		fmt.Fprintf(out, "  %s\n        %s\n", strings.TrimSpace(name+" "+operand), text)
 	})
+}
+
+// referencesIn takes both of kubectl's forms: "pod/a pod/b" and "pod a b".
+func referencesIn(words []string) ([]string, error) {
+	references := slices.Clone(words)
+	if len(words) > 1 && !strings.Contains(words[0], "/") {
+		references = references[1:]
+		for i, name := range references {
+			references[i] = words[0] + "/" + name
+		}
+	}
+	for _, reference := range references {
+		if parts := strings.Split(reference, "/"); len(parts) != 2 || slices.Contains(parts, "") {
+			return nil, usageErrorf("%q is not KIND/NAME, such as sidecarset/proxy", reference)
+		}
+	}
+	return references, nil
+}
+
+// oneReference is referencesIn for a command that takes exactly one object.
+func oneReference(words []string) (string, error) {
+	references, err := referencesIn(words)
+	if err != nil {
+		return "", err
+	}
+	if len(references) != 1 {
+		return "", usageErrorf("name one object, such as sidecarset/proxy")
+	}
+	return references[0], nil
 }

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 
+	"github.com/graft/graft/internal/manifest"
 	"github.com/graft/graft/internal/preview"
 	"github.com/graft/graft/internal/preview/report"
 )
@@ -29,14 +30,18 @@ var renderFormats = map[string]func(*report.Printer, []*preview.Result){
 }
 
 type renderOptions struct {
-	inputOptions
-	pods, warningsAsErrors bool
+	files                              manifest.Input
+	namespace, systemNamespace, output string
+	pods, warningsAsErrors             bool
 }
 
 func parseRenderOptions(args []string, p *Program) (*renderOptions, error) {
 	o := new(renderOptions)
 	flags := flag.NewFlagSet("render", flag.ContinueOnError)
-	o.declare(flags, "yaml", "json", "patch", "diff")
+	declareFiles(flags, &o.files)
+	flags.StringVar(&o.namespace, "n", "", "`NAMESPACE` of the objects")
+	flags.StringVar(&o.systemNamespace, "system-namespace", defaultNamespace, "`NAME` of Graft's own namespace")
+	flags.StringVar(&o.output, "o", "yaml", "output `FORMAT`: yaml, json, patch, diff")
 	flags.BoolVar(&o.pods, "pods", false, "also print the pod that each workload's template would make")
 	flags.BoolVar(&o.warningsAsErrors, "warnings-as-errors", false, "exit with status 1 after a warning")
 	rest, err := parseFlags(flags, args, aboutRender, p.Out)
@@ -76,7 +81,7 @@ func render(ctx context.Context, args []string, p *Program) error {
 	if err := refusals(results); err != nil {
 		return err
 	}
-	printer := newPrinter(p.Out)
+	printer := p.newPrinter()
 	renderFormats[opts.output](printer, results)
 	if err := printer.Flush(); err != nil {
 		return err
@@ -89,11 +94,13 @@ func render(ctx context.Context, args []string, p *Program) error {
 
 // admit returns all that there is to print, in order.
 func (o *renderOptions) admit(ctx context.Context, p *Program) ([]*preview.Result, error) {
-	objects, err := o.read(p)
+	objects, err := p.readFiles(o.files)
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := preview.New(ctx, o.cluster(p))
+	options := p.offlinePreview(o.namespace, o.systemNamespace)
+	options.EnforceNamespace = o.namespace != ""
+	cluster, err := preview.New(ctx, options)
 	if err != nil {
 		return nil, err
 	}

@@ -122,16 +122,6 @@ func (o serveOptions) logger(out io.Writer) *slog.Logger {
 	return slog.New(tint.NewTextHandler(out, &tint.Options{Level: o.logLevel, TimeFormat: time.DateTime, NoColor: !wantsColor(out)}))
 }
 
-// wantsColor reports whether out is a terminal whose user has not asked for plain text.
-func wantsColor(out io.Writer) bool {
-	file, ok := out.(*os.File)
-	if !ok || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
-		return false
-	}
-	info, err := file.Stat()
-	return err == nil && info.Mode()&os.ModeCharDevice != 0
-}
-
 // cluster returns the credentials and Graft's namespace. It never falls back on
 // KUBECONFIG: a server that takes over a cluster's webhooks should be told which.
 func (o serveOptions) cluster() (*kubeconfig.Config, string, error) {

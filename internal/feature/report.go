@@ -57,10 +57,13 @@ const (
 	Missing State = "missing"
 	// Failed means that the item is broken, or that Graft's write to it was refused.
 	Failed State = "failed"
+	// Injected is for a user who may not read a pod's SidecarSet. The pod has the
+	// sidecars, which may or may not be the latest.
+	Injected State = "injected"
 )
 
 // States lists every State, in the order in which counts are printed.
-var States = []State{Updated, Updating, Outdated, Held, Missing, Failed}
+var States = []State{Updated, Updating, Outdated, Held, Missing, Failed, Injected}
 
 // A Rollout says how far an object's current generation has come. While the
 // controller has not seen that generation, it is neither done nor stalled.

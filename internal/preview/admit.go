@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"strings"
+	"regexp"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,7 +48,7 @@ func (c *Cluster) admit(ctx context.Context, r *Result, old jsondoc.Raw) {
 	})
 	r.Warnings = append(r.Warnings, req.Warnings...)
 	if err != nil {
-		r.Err = c.withHint(r, err)
+		r.Err = c.withHint(err)
 		return
 	}
 	r.Object, r.patch = doc.Raw(), bytes.Clone(doc.Patch())
@@ -65,7 +65,7 @@ func (c *Cluster) setDefaults(r *Result, req *admission.Request) {
 
 // exempt mirrors the namespace selectors of the webhook configurations.
 func (c *Cluster) exempt(r *Result) bool {
-	system := r.Key.Namespace == c.options.SystemNamespace || r.Key.Namespace == c.home
+	system := r.Key.Namespace == c.options.SystemNamespace || r.Key.Namespace == c.options.Home
 	switch r.kind.stage {
 	case pods:
 		return system || r.Key.Namespace == metav1.NamespaceSystem
@@ -76,14 +76,16 @@ func (c *Cluster) exempt(r *Result) bool {
 	}
 }
 
+var pinNotFound = regexp.MustCompile(`the pinned .* is not in namespace|no such revision`)
+
 // withHint tells the user where to get a pinned revision that was not found.
-func (c *Cluster) withHint(r *Result, err error) error {
-	if !r.isSidecarSet() || !strings.Contains(err.Error(), "no such revision") {
+func (c *Cluster) withHint(err error) error {
+	if !pinNotFound.MatchString(err.Error()) {
 		return err
 	}
 	if c.live == nil {
 		err = fmt.Errorf("%w\n  The pinned revision is not among the inputs. Pass the earlier version of the set before this one, or add the output of:"+
-			"\n  kubectl -n %s get controllerrevisions -l kruise.io/sidecarset-name=%s -o yaml", err, c.options.SystemNamespace, r.Key.Name)
+			"\n  kubectl -n %s get controllerrevisions -o yaml", err, c.options.SystemNamespace)
 	}
-	return fmt.Errorf("%w\n  For revisions that are still in OpenKruise's namespace, pass --system-namespace %s", err, kruiseNamespace)
+	return fmt.Errorf("%w\n  For revisions that are still in OpenKruise's namespace, pass --system-namespace kruise-system", err)
 }

@@ -28,6 +28,9 @@ func (c *Cluster) Apply(ctx context.Context, objects []manifest.Object) ([]*Resu
 		if r.Err == nil && c.options.EnforceNamespace && r.Key.Namespace != "" && r.Key.Namespace != c.options.Namespace {
 			r.Err = fmt.Errorf("metadata.namespace: %q does not match -n %s; leave -n out", r.Key.Namespace, c.options.Namespace)
 		}
+		if r.stage() == rules || r.stage() == dependentRules {
+			c.trustInputs()
+		}
 		inputs = append(inputs, r)
 		stages[r.stage()] = append(stages[r.stage()], r)
 	}

@@ -36,6 +36,10 @@ type Options struct {
 	EnforceNamespace bool
 	// SystemNamespace holds Graft's revisions and settings.
 	SystemNamespace string
+	// Home is the namespace that Graft runs in. The default is SystemNamespace.
+	Home string
+	// Features names the features to preview. The default is all of them.
+	Features []string
 	// KeepSavedPods treats a pod that has a UID as running, so that it is not admitted again.
 	KeepSavedPods bool
 	// Client reads the live cluster to start from. Without one, the Cluster starts empty.
@@ -47,11 +51,10 @@ type Options struct {
 type Cluster struct {
 	options              Options
 	kinds                kindTable
-	suite                *registry.Registry
+	registry             *registry.Registry
+	features             []filledFeature
 	mutators, validators admission.Table
 	live                 *live // nil with no client
-	// home is where Graft runs: the system namespace, unless that is OpenKruise's.
-	home string
 
 	namespaces  *kube.Store[struct{}]
 	limitRanges *kube.Index[limitRange]
@@ -77,31 +80,41 @@ type limitRange struct {
 
 // New returns a cluster that holds what the live one does, or else nothing.
 func New(ctx context.Context, options Options) (*Cluster, error) {
+	c, err := newCluster(options)
+	if err != nil {
+		return nil, err
+	}
+	wanted := func(e registry.Entry) bool {
+		return options.Features == nil || slices.Contains(options.Features, e.Name())
+	}
+	return c, c.fill(ctx, wanted, everything)
+}
+
+func newCluster(options Options) (*Cluster, error) {
+	options.Home = cmp.Or(options.Home, options.SystemNamespace)
 	kinds, err := newKindTable(options.Deploy)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{options: options, kinds: kinds, home: options.SystemNamespace, results: map[id]*Result{}, ownerUIDs: map[id]string{}, notInstalled: map[string]bool{}}
-	scope := kube.NewCache(nil, options.Log).NewStoreGroup()
-	c.suite = registry.New(feature.Env{
-		Namespace: options.SystemNamespace, Stores: scope, Client: options.Client,
+	c := &Cluster{options: options, kinds: kinds, results: map[id]*Result{}, ownerUIDs: map[id]string{}, notInstalled: map[string]bool{}}
+	stores := kube.NewCache(nil, options.Log).NewStoreGroup()
+	c.registry = registry.New(feature.Env{
+		Namespace: options.SystemNamespace, Stores: stores, Client: options.Client,
 		Log: options.Log, Metrics: prometheus.NewRegistry(),
 	})
-	c.mutators, c.validators = mutate.Table(c.suite), validate.Table(c.suite)
-	c.namespaces = kube.NewStore(scope, kube.Query{Resource: kube.Namespaces, MetadataOnly: true},
+	c.mutators, c.validators = mutate.Table(c.registry), validate.Table(c.registry)
+	c.namespaces = kube.NewStore(stores, kube.Query{Resource: kube.Namespaces, MetadataOnly: true},
 		func(kube.Key, *jsondoc.Value) (struct{}, bool) { return struct{}{}, true })
-	c.limitRanges = kube.NewStore(scope, kube.Query{Resource: limitRanges},
+	c.limitRanges = kube.NewStore(stores, kube.Query{Resource: limitRanges},
 		func(key kube.Key, obj *jsondoc.Value) (limitRange, bool) {
 			r, err := defaults.RangeOf(obj)
 			return limitRange{key, r}, err == nil
 		}).Index(func(r limitRange) string { return r.key.Namespace })
 
-	if options.Client == nil {
-		return c, c.suite.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil })
+	if options.Client != nil {
+		c.live = &live{client: options.Client, namespace: options.Namespace, kinds: kinds, forbidden: map[string][]string{}}
 	}
-	c.live = &live{client: options.Client, namespace: options.Namespace, kinds: kinds, forbidden: map[string][]string{}}
-	c.findHome(ctx)
-	return c, c.suite.Fill(func(query kube.Query, each func(*jsondoc.Value)) error { return c.listFromHome(ctx, query, each) })
+	return c, nil
 }
 
 func (c *Cluster) rangesIn(namespace string) []defaults.Range {
@@ -136,7 +149,7 @@ func (c *Cluster) store(r *Result) {
 	}
 	c.writes++
 	r.version = c.writes
-	c.suite.Put(c.asStored(r))
+	c.registry.Put(c.asStored(r))
 }
 
 // asStored adds the fields that the API server and the controllers would

@@ -28,7 +28,7 @@ func (c *Cluster) derive(ctx context.Context, parent *Result) error {
 	}
 	var objects []jsondoc.Raw
 	parent.Err = kube.Recover(func() (err error) {
-		objects, err = c.suite.Derive(ctx, c.asStored(parent))
+		objects, err = c.registry.Derive(ctx, c.asStored(parent))
 		return err
 	})
 	for _, object := range objects {

@@ -1,18 +1,24 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/graft/graft/internal/feature"
+	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/sidecar"
 )
 
 // An Explanation says which rules apply to one object, and why.
 type Explanation struct {
 	*Result
 	Findings []feature.Finding
+	// Unknown holds a sentence for each feature whose rules the user may not read.
+	Unknown []string
 	// Pod explains the pod that a workload's template would make.
 	Pod *Explanation
 }
@@ -57,7 +63,7 @@ func (c *Cluster) explainPod(ctx context.Context, workload *Explanation) error {
 		return err
 	}
 	pod, err := c.explain(ctx, made)
-	if err != nil || len(pod.Findings) == 0 && len(pod.Warnings) == 0 && pod.Err == nil {
+	if err != nil || len(pod.Findings) == 0 && len(pod.Unknown) == 0 && len(pod.Warnings) == 0 && pod.Err == nil {
 		return err
 	}
 	// A finding that holds for both the workload and its pod is printed once, under the pod.
@@ -90,16 +96,38 @@ func (c *Cluster) explain(ctx context.Context, r *Result) (*Explanation, error) 
 	if r.stage() < workloads {
 		subject = c.asStored(r)
 	}
-	err := kube.Recover(func() (err error) {
-		var features []string
-		e.Findings, features, err = c.suite.Explain(ctx, subject)
-		for _, name := range features {
-			c.notInstalled[name] = true
+	for _, f := range c.features {
+		if err := kube.Recover(func() error { return c.explainFeature(ctx, f, subject, e) }); err != nil {
+			return nil, fmt.Errorf("explain %s: %w", r, err)
 		}
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("explain %s: %w", r, err)
 	}
 	return e, nil
+}
+
+// explainFeature adds one feature's findings to e. If the user may not read the
+// feature's rules, it says so instead, because the feature would say that there are none.
+func (c *Cluster) explainFeature(ctx context.Context, f filledFeature, subject *jsondoc.Value, e *Explanation) error {
+	findings, err := f.Explain(ctx, subject)
+	if err != nil {
+		return err
+	}
+	forbidden := c.forbiddenRules(f)
+	if len(forbidden) == 0 {
+		e.Findings = append(e.Findings, findings...)
+		if !c.isInstalled(f) && slices.ContainsFunc(findings, func(f feature.Finding) bool { return f.Applies }) {
+			c.notInstalled[f.Name()] = true
+		}
+		return nil
+	}
+	injectable := slices.Contains(f.forbidden, sidecar.Resource) && kube.Pods.Holds(subject)
+	if injectable {
+		for _, running := range sidecar.RunningIn(subject) {
+			summary := fmt.Sprintf("has injected revision %s (%s)", cmp.Or(running.Revision, "unknown"), running.Containers)
+			e.Findings = append(e.Findings, feature.Finding{Rule: "sidecarset/" + running.Set, Applies: true, Summary: summary})
+		}
+	}
+	if injectable || len(findings) > 0 {
+		e.Unknown = append(e.Unknown, fmt.Sprintf("%s: cannot tell: not allowed to list %s", f.Name(), strings.Join(forbidden, ", ")))
+	}
+	return nil
 }

@@ -15,15 +15,11 @@ import (
 // Find returns the object that a reference such as pod/web-0 names. If it is not
 // among the applied objects, Find returns the live one as Graft would leave it.
 func (c *Cluster) Find(ctx context.Context, reference string) (*Result, error) {
-	word, name, _ := strings.Cut(reference, "/")
-	k, err := c.kinds.named(word)
+	k, target, err := c.resolve(reference)
 	if err != nil {
 		return nil, err
 	}
-	wanted := &Result{Kind: k.resources[0].GVK(), Key: kube.Key{Name: name}}
-	if !k.clusterScoped {
-		wanted.Key.Namespace = c.options.Namespace
-	}
+	wanted := &Result{Kind: target.Resource.GVK(), Key: target.Key}
 	if r := c.results[wanted.id()]; r != nil {
 		r.asked = true
 		return r, nil
@@ -41,6 +37,19 @@ func (c *Cluster) Find(ctx context.Context, reference string) (*Result, error) {
 	r := c.liveResult(object)
 	r.asked = true
 	return r, c.sync(ctx, r)
+}
+
+func (c *Cluster) resolve(reference string) (*kind, Target, error) {
+	word, name, _ := strings.Cut(reference, "/")
+	k, err := c.kinds.named(word)
+	if err != nil {
+		return nil, Target{}, err
+	}
+	target := Target{Resource: k.resources[0], Key: kube.Key{Name: name}}
+	if !k.clusterScoped {
+		target.Key.Namespace = c.options.Namespace
+	}
+	return k, target, nil
 }
 
 // sync does to a live object what the controllers would.
@@ -69,15 +78,29 @@ var affectedKinds = map[string][]string{
 
 // Affected returns the live objects that are not among the applied ones, yet would change with them.
 func (c *Cluster) Affected(ctx context.Context, applied []*Result) ([]*Result, error) {
+	return c.syncLive(ctx, func(kind string) bool {
+		return slices.ContainsFunc(applied, func(r *Result) bool {
+			return r.kind != nil && r.Err == nil && slices.Contains(affectedKinds[r.Kind.Kind], kind) && r.Changed()
+		})
+	})
+}
+
+// Pending returns the live workloads and pool apps that the features would change as things stand.
+func (c *Cluster) Pending(ctx context.Context) ([]*Result, error) {
+	return c.syncLive(ctx, func(kind string) bool {
+		return slices.Contains(affectedKinds["NodePool"], kind) || slices.Contains(affectedKinds["Namespace"], kind)
+	})
+}
+
+// syncLive syncs every live object of the wanted kinds, and returns those that change or fail.
+func (c *Cluster) syncLive(ctx context.Context, wanted func(kind string) bool) ([]*Result, error) {
 	if c.live == nil {
 		return nil, nil
 	}
 	var affected []*Result
 	// Backwards, so that Graft's own kinds go before the workloads that they make.
 	for _, k := range slices.Backward(c.kinds) {
-		if !slices.ContainsFunc(applied, func(r *Result) bool {
-			return r.kind != nil && r.Err == nil && slices.Contains(affectedKinds[r.Kind.Kind], k.name()) && r.Changed()
-		}) {
+		if !wanted(k.name()) {
 			continue
 		}
 		candidates, err := c.listLive(ctx, k)
@@ -102,7 +125,7 @@ func (c *Cluster) Affected(ctx context.Context, applied []*Result) ([]*Result, e
 func (c *Cluster) listLive(ctx context.Context, k *kind) ([]*Result, error) {
 	var all []*Result
 	resource := k.resources[0]
-	err := c.live.list(ctx, kube.Query{Resource: resource}, func(obj *jsondoc.Value) {
+	_, err := c.live.list(ctx, kube.Query{Resource: resource}, func(obj *jsondoc.Value) {
 		doc := jsondoc.Edit(obj.Clone())
 		doc.Set(jsondoc.Path{"apiVersion"}, jsondoc.String(resource.APIVersion()))
 		doc.Set(jsondoc.Path{"kind"}, jsondoc.String(resource.Kind))

@@ -108,6 +108,11 @@ func (c kindTable) of(gk schema.GroupKind) *kind {
 	return nil
 }
 
+func (c kindTable) isClusterScoped(resource kube.Resource) bool {
+	k := c.of(resource.GVK().GroupKind())
+	return k != nil && k.clusterScoped
+}
+
 // named finds a kind by any name that kubectl accepts: pod, pods, po, Pod, or with its group, deployments.apps.
 func (c kindTable) named(word string) (*kind, error) {
 	name, group, qualified := strings.Cut(strings.ToLower(word), ".")

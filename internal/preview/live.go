@@ -16,8 +16,8 @@ import (
 
 var lastAppliedPath = jsondoc.Path{"metadata", "annotations", corev1.LastAppliedConfigAnnotation}
 
-// live reads a cluster, and keeps note of what it was not allowed to read. A
-// nil *live is a cluster with nothing in it.
+// live reads a cluster, and records what it was not allowed to read. A nil
+// *live is an empty cluster.
 type live struct {
 	client    *kube.Client
 	namespace string
@@ -28,23 +28,39 @@ type live struct {
 	narrowed []string
 }
 
-func (l *live) list(ctx context.Context, query kube.Query, each func(*jsondoc.Value)) error {
-	_, err := l.client.List(ctx, query, each)
-	k := l.kinds.of(query.Resource.GVK().GroupKind())
-	if apierrors.IsForbidden(err) && query.Namespace == "" && k != nil && !k.clusterScoped {
+// list lists in all namespaces, or else in the user's own. It returns false if both are forbidden.
+func (l *live) list(ctx context.Context, query kube.Query, each func(*jsondoc.Value)) (allowed bool, err error) {
+	err = l.listServed(ctx, query, each)
+	if apierrors.IsForbidden(err) && query.Namespace == "" && !l.kinds.isClusterScoped(query.Resource) {
 		narrow := query
 		narrow.Namespace = l.namespace
-		if _, err = l.client.List(ctx, narrow, each); err == nil {
+		if err = l.listServed(ctx, narrow, each); err == nil {
 			l.narrowed = append(l.narrowed, query.Resource.String())
 		}
 	}
 	switch {
 	case apierrors.IsForbidden(err):
 		l.noteForbidden(query.Resource, query.Namespace)
+		return false, nil
 	case err != nil && !kube.IsNotServed(err):
-		return fmt.Errorf("list %s: %w", query.Resource, err)
+		return false, fmt.Errorf("list %s: %w", query.Resource, err)
 	}
-	return nil
+	return true, nil
+}
+
+// listServed tries the kind's other versions too, because an upstream system's CRD may lack the one that Graft uses.
+func (l *live) listServed(ctx context.Context, query kube.Query, each func(*jsondoc.Value)) error {
+	_, err := l.client.List(ctx, query, each)
+	if k := l.kinds.of(query.Resource.GVK().GroupKind()); k != nil {
+		for _, resource := range k.resources {
+			if kube.IsNotServed(err) && resource != query.Resource {
+				other := query
+				other.Resource = resource
+				_, err = l.client.List(ctx, other, each)
+			}
+		}
+	}
+	return err
 }
 
 func (l *live) noteForbidden(resource kube.Resource, namespace string) {
@@ -53,7 +69,7 @@ func (l *live) noteForbidden(resource kube.Resource, namespace string) {
 	}
 }
 
-// get returns nil for an object that is not there, or not ours to read.
+// get returns nil for an object that does not exist, or that the user may not read.
 func (l *live) get(ctx context.Context, k *kind, key kube.Key) (jsondoc.Raw, error) {
 	return l.getAt(ctx, k, "", key)
 }
@@ -97,7 +113,7 @@ func (c *Cluster) liveResult(object jsondoc.Raw) *Result {
 	return r
 }
 
-// Caveats say, in sentences, where the picture may differ from the live cluster.
+// Caveats returns a sentence for each way in which the Cluster may differ from the live one.
 func (c *Cluster) Caveats() []string {
 	if c.live == nil {
 		return nil
@@ -110,15 +126,14 @@ func (c *Cluster) Caveats() []string {
 		unread = append(unread, resource)
 	}
 	if len(unread) > 0 {
-		caveats = append(caveats, "not allowed to read "+strings.Join(unread, ", ")+"; the answer takes it that there are none")
+		caveats = append(caveats, "not allowed to read "+strings.Join(unread, ", ")+"; the answer may be incomplete")
 	}
 	if narrowed := slices.Compact(slices.Sorted(slices.Values(c.live.narrowed))); len(narrowed) > 0 {
 		caveats = append(caveats, fmt.Sprintf("allowed to list %s only in namespace %s", strings.Join(narrowed, ", "), c.live.namespace))
 	}
-	forbidden := c.live.forbidden[kube.ConfigMaps.String()]
-	if missing := slices.Sorted(maps.Keys(c.notInstalled)); len(missing) > 0 && !slices.Contains(forbidden, c.home) {
+	if missing := slices.Sorted(maps.Keys(c.notInstalled)); len(missing) > 0 {
 		caveats = append(caveats, fmt.Sprintf("not installed in %s: %s; the answer shows what Graft would do if it were",
-			c.home, strings.Join(missing, ", ")))
+			c.options.Home, strings.Join(missing, ", ")))
 	}
 	return caveats
 }

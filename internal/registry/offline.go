@@ -9,66 +9,46 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// Fill is the alternative to Run for a command that looks once: it fills the
-// core's store group and every feature's stores from list, and switches all features on.
+// Fill is the alternative to Run for a command that looks once. It fills every
+// store from list, and switches all features on, whether or not they are installed.
 func (r *Registry) Fill(list kube.Lister) error {
-	if err := r.core.Stores.Fill(list); err != nil {
+	if err := r.FillCore(list); err != nil {
 		return err
 	}
-	r.switchAllOn()
-	for _, g := range r.groups {
-		if err := g.env.Stores.Fill(list); err != nil {
+	for _, e := range r.Entries() {
+		if err := e.Fill(list); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Registry) switchAllOn() {
-	for _, g := range r.groups {
-		settings := r.settingsOf(g.name)
-		if settings == nil {
-			settings = map[string]string{}
-		}
-		g.moveTo(settings)
+// FillCore is Fill for a command that needs only some features. It fills the
+// core's stores and switches every feature off, until Entry.Fill is called for it.
+func (r *Registry) FillCore(list kube.Lister) error {
+	for _, e := range r.Entries() {
+		e.SwitchOff()
 	}
+	return r.core.Stores.Fill(list)
 }
 
 // Put shows a filled registry one object, as if it had just been written.
 func (r *Registry) Put(obj *jsondoc.Value) {
 	r.core.Stores.Put(obj)
-	if obj.Get("metadata", "labels", markerLabel).Present() {
-		r.switchAllOn()
-	}
-	for _, g := range r.groups {
-		g.env.Stores.Put(obj)
-	}
-}
-
-// Explain gathers what every feature has to say of obj. It also names the
-// features that have a rule which applies, but no marker.
-func (r *Registry) Explain(ctx context.Context, obj *jsondoc.Value) (all []feature.Finding, notInstalled []string, _ error) {
-	for _, g := range r.groups {
-		for _, f := range g.features {
-			findings, err := f.Explain(ctx, obj)
-			if err != nil {
-				return nil, nil, err
-			}
-			all = append(all, findings...)
-			if slices.ContainsFunc(findings, func(f feature.Finding) bool { return f.Applies }) && r.settingsOf(g.name) == nil {
-				notInstalled = append(notInstalled, g.name)
-			}
+	for _, e := range r.Entries() {
+		if e.on() && obj.Get("metadata", "labels", markerLabel).Present() {
+			e.SwitchOn() // with the new settings
 		}
+		e.group.env.Stores.Put(obj)
 	}
-	return all, notInstalled, nil
 }
 
 // Derive gathers the objects that the controllers would make for obj.
 func (r *Registry) Derive(ctx context.Context, obj *jsondoc.Value) ([]jsondoc.Raw, error) {
 	var all []jsondoc.Raw
-	for _, g := range r.groups {
-		for _, f := range g.features {
-			if deriver, ok := f.(feature.Deriver); ok {
+	for _, e := range r.Entries() {
+		for _, f := range e.group.features {
+			if deriver, ok := f.(feature.Deriver); ok && e.on() {
 				derived, err := deriver.Derive(ctx, obj)
 				if err != nil {
 					return nil, err
@@ -78,4 +58,77 @@ func (r *Registry) Derive(ctx context.Context, obj *jsondoc.Value) ([]jsondoc.Ra
 		}
 	}
 	return all, nil
+}
+
+// An Entry is what one marker installs, as a command that looks once sees it.
+type Entry struct {
+	registry *Registry
+	group    *featureGroup
+}
+
+// Entries returns every feature.
+func (r *Registry) Entries() []Entry {
+	entries := make([]Entry, len(r.groups))
+	for i, g := range r.groups {
+		entries[i] = Entry{r, g}
+	}
+	return entries
+}
+
+// Name is the value of the marker's label, such as "sidecarset".
+func (e Entry) Name() string { return e.group.name }
+
+// Installed reports whether the feature has a marker.
+func (e Entry) Installed() bool { return e.registry.settingsOf(e.Name()) != nil }
+
+// Fill switches the feature on, and fills its stores from list.
+func (e Entry) Fill(list kube.Lister) error {
+	e.SwitchOn()
+	return e.group.env.Stores.Fill(list)
+}
+
+// SwitchOn lets the feature mutate, validate and derive objects.
+func (e Entry) SwitchOn() {
+	settings := e.registry.settingsOf(e.Name())
+	if settings == nil {
+		settings = map[string]string{}
+	}
+	e.group.moveTo(settings)
+}
+
+// SwitchOff undoes SwitchOn. The stores keep what they hold.
+func (e Entry) SwitchOff() { e.group.moveTo(nil) }
+
+func (e Entry) on() bool { return e.group.state.Load().settings != nil }
+
+// Explain returns what the feature has to say of obj.
+func (e Entry) Explain(ctx context.Context, obj *jsondoc.Value) ([]feature.Finding, error) {
+	var all []feature.Finding
+	for _, f := range e.group.features {
+		findings, err := f.Explain(ctx, obj)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, findings...)
+	}
+	return all, nil
+}
+
+// ReportsOn reports whether Reports describes objects of a kind.
+func (e Entry) ReportsOn(resource kube.Resource) bool {
+	return slices.ContainsFunc(e.group.features, func(f feature.Feature) bool {
+		reporter, ok := f.(feature.Reporter)
+		return ok && slices.ContainsFunc(reporter.ReportedResources(), func(r kube.Resource) bool { return r.String() == resource.String() })
+	})
+}
+
+// Reports returns a report for each of the feature's objects.
+func (e Entry) Reports() []feature.Report {
+	var all []feature.Report
+	for _, f := range e.group.features {
+		if reporter, ok := f.(feature.Reporter); ok {
+			all = append(all, reporter.Reports()...)
+		}
+	}
+	return all
 }

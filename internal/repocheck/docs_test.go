@@ -28,14 +28,21 @@ func TestMain(m *testing.M) {
 
 func TestEveryFlagIsDocumented(t *testing.T) {
 	reference := textOf(t, "docs/reference.md")
-	for command, heading := range map[string]string{
-		"serve": "Flags of serve", "render": "Flags of render and explain", "explain": "Flags of render and explain",
-	} {
+	var usage strings.Builder
+	(&cli.Program{Out: &usage}).Run(t.Context(), []string{"--help"})
+	for _, command := range mustFind(t, `(?m)^  (\w+(?: \w+)?)  `, usage.String()) {
+		heading := "Flags of the other commands"
+		switch command {
+		case "version":
+			continue
+		case "serve":
+			heading = "Flags of serve"
+		}
 		_, section, _ := strings.Cut(reference, "### "+heading+"\n")
 		section, _, _ = strings.Cut(section, "\n#")
 		var help strings.Builder
 		program := cli.Program{Out: &help, Err: &help}
-		program.Run(t.Context(), []string{command, "--help"})
+		program.Run(t.Context(), strings.Fields(command+" --help"))
 		for _, name := range mustFind(t, `(?m)^  (--?[\w-]+)`, help.String()) {
 			if !strings.Contains(section, "`"+name+"`") {
 				t.Errorf("docs/reference.md lacks graft %s %s under %q", command, name, heading)

@@ -16,14 +16,14 @@ func (p *Printer) Explanations(explanations []*preview.Explanation, live bool) {
 		if i > 0 {
 			p.print("\n")
 		}
-		p.print(p.styled(bold, printable(e.String())))
+		p.print(p.styled(bold, Printable(e.String())))
 		if change := changeOf(e, live); change != "" {
 			p.print(": ", change)
 		}
 		p.print("\n")
 		p.printFindings(e, "  ")
 		if e.Pod != nil {
-			p.print("  ", p.styled(bold, "a new pod, "+printable(e.Pod.Name())), "\n")
+			p.print("  ", p.styled(bold, "a new pod, "+Printable(e.Pod.Name())), "\n")
 			p.printFindings(e.Pod, "    ")
 		}
 		p.printHunks("  ", p.changes(e))
@@ -53,18 +53,21 @@ func (p *Printer) printFindings(e *preview.Explanation, indent string) {
 		if f.Applies {
 			answer = p.styled(green, "yes")
 		}
-		p.print(indent, answer, "  ", printable(f.Rule+": "+f.Summary), "\n")
+		p.print(indent, answer, "  ", Printable(f.Rule+": "+f.Summary), "\n")
 		for _, detail := range f.Details {
-			p.print(indent, "       ", printable(detail), "\n")
+			p.print(indent, "       ", Printable(detail), "\n")
 		}
 	}
+	for _, unknown := range e.Unknown {
+		p.print(indent, p.styled(yellow, "?  "), "  ", unknown, "\n")
+	}
 	for _, warning := range warningsOf(e) {
-		p.print(indent, p.styled(yellow, "warning"), ": ", printable(warning), "\n")
+		p.print(indent, p.styled(yellow, "warning"), ": ", Printable(warning), "\n")
 	}
 	switch {
 	case e.Err != nil:
-		p.print(indent, p.styled(red, "refused"), ": ", printable(strings.ReplaceAll(e.Err.Error(), "\n ", "")), "\n")
-	case len(e.Findings) == 0 && e.Pod == nil && !e.Generated && !e.Removed:
+		p.print(indent, p.styled(red, "refused"), ": ", Printable(strings.ReplaceAll(e.Err.Error(), "\n ", "")), "\n")
+	case len(e.Findings) == 0 && len(e.Unknown) == 0 && e.Pod == nil && !e.Generated && !e.Removed:
 		p.print(indent, "no rule bears on it\n")
 	}
 }
@@ -76,9 +79,9 @@ func warningsOf(e *preview.Explanation) []string {
 	return append(slices.Clone(e.Warnings), "taken as an update of "+e.Updates)
 }
 
-// printable replaces control characters, so that text from a cluster cannot add
+// Printable replaces control characters, so that text from a cluster cannot add
 // lines or send commands to the terminal.
-func printable(text string) string {
+func Printable(text string) string {
 	return strings.Map(func(c rune) rune {
 		if unicode.IsControl(c) {
 			return ' '
@@ -102,6 +105,7 @@ type explanationJSON struct {
 	Denial   string            `json:"refusal,omitempty"`
 	Warnings []string          `json:"warnings,omitempty"`
 	Findings []feature.Finding `json:"findings"`
+	Unknown  []string          `json:"unknown,omitempty"`
 	Pod      *explanationJSON  `json:"pod,omitempty"`
 }
 
@@ -117,7 +121,7 @@ func (p *Printer) ExplanationsJSON(explanations []*preview.Explanation, live boo
 func (p *Printer) asJSON(e *preview.Explanation, live bool) *explanationJSON {
 	out := &explanationJSON{
 		identity: identityOf(e.Result), Change: changeOf(e, live), Diff: p.changes(e),
-		Warnings: warningsOf(e), Findings: append([]feature.Finding{}, e.Findings...),
+		Warnings: warningsOf(e), Unknown: e.Unknown, Findings: append([]feature.Finding{}, e.Findings...),
 	}
 	if e.Err != nil {
 		out.Denial = e.Err.Error()
