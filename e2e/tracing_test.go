@@ -56,9 +56,14 @@ func TestTracing(t *testing.T) {
 		{"no instance gets a workload refused", tracingNeverRefused},
 		{"the default image", tracingDefaultImage},
 		{"another webhook undoes the change", tracingUndone},
+		{"a policy refuses the change", tracingRefused},
+		{"tenants", tracingTenants},
+		{"large instances", tracingLargeInstances},
+		{"the CRD refuses the status", tracingStatusRefused},
 		{"a Namespace of 500", tracingNamespaceFlip},
 		// From here on, each part starts a replica, which ends with it.
 		{"writes while Graft is down", tracingWhileDown},
+		{"a restore while Graft is down", tracingRestoredWhileDown},
 		{"the webhook is not called", tracingWithoutWebhook},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(t, c.For(t).NewNamespace()) })
@@ -131,10 +136,18 @@ func tracingUndone(t *testing.T, c *cluster.Cluster) {
 	c.Expect("deployment/web", tracingInjected)
 
 	undoing.Store(true) // only now: the sidecar may have come by the loop, if the cache lacked the instance
-	c.Patch("jaeger/main", `{spec: {agent: {image: "agent:2"}}}`)
-	c.Expect("event?fieldSelector=reason=SidecarNotApplied", `{message: {$regex: undid}}`)
+	tally, start := c.Tally(), time.Now()
+	c.Patch("jaeger/main", `{spec: {agent: {options: {log-level: debug}}}}`)
+	c.Eventually(func() error {
+		if events, err := c.API.List("event?fieldSelector=reason=SidecarNotApplied"); !strings.Contains(fmt.Sprint(events), "undid") {
+			return fmt.Errorf("no Event reports the conflict: %v, %w", events, err)
+		}
+		return nil
+	})
+	time.Sleep(3 * time.Second)
+	tracingExpectBackoff(t, tally, start)
 	undoing.Store(false)
-	c.Expect("deployment/web", tracingImage("agent:2"))
+	c.Expect("deployment/web", `{spec: {template: {spec: {containers: {$has: [{args: {$has: [--log-level=debug]}}]}}}}}`)
 }
 
 func tracingWhileDown(t *testing.T, c *cluster.Cluster) {
@@ -175,7 +188,9 @@ func tracingNamespaceFlip(t *testing.T, c *cluster.Cluster) {
 		c.Patch("namespace/"+c.Namespace(), fmt.Sprintf(`{metadata: {labels: {flipped: %q}}}`, flip[0]))
 		c.Patch("jaeger/main", fmt.Sprintf(`{spec: {ui: {options: {flipped: %q}}}}`, flip[0]))
 		c.ExpectRest(2 * time.Second)
-		if got, want := tally.Writes(), map[string]int{"patch deployments": count}; !maps.Equal(got, want) {
+		got := tally.Writes()
+		delete(got, "patch jaegers/status")
+		if want := map[string]int{"patch deployments": count}; !maps.Equal(got, want) {
 			t.Errorf("turning to %s wrote %v, want %v", flip[0], got, want)
 		}
 	}

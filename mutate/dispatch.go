@@ -32,6 +32,9 @@ func Table(r *registry.Registry) admission.Table {
 		{Group: "apps", Kind: "DaemonSet", Versions: v1, Operations: write,
 			Steps: steps{r.Tracing.IfInstalled(injectTracing)}},
 
+		{Group: "jaegertracing.io", Kind: "Jaeger", Versions: v1, Operations: write,
+			Steps: steps{r.Tracing.IfInstalled(restrictJaeger)}},
+
 		{Group: "apps.kruise.io", Kind: "SidecarSet", Versions: both, Operations: write,
 			Steps: steps{r.Sidecar.Required(defaultSidecarSet)}},
 		{Group: "apps.kruise.io", Kind: "PersistentPodState", Versions: both, Operations: write,

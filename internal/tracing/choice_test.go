@@ -40,10 +40,10 @@ func TestIndexKeepsOneInstanceOfEachKey(t *testing.T) {
 	before := clusterOf(first, other).instances
 	after := before.with(edited)
 	if before.get("b/main") != first || after.get("b/main") != edited || len(after.named("main")) != 2 {
-		t.Errorf("an edit turned %s into %s", before.byName.summary(), after.byName.summary())
+		t.Errorf("an edit turned %s into %s", before.sortedByName.summary(), after.sortedByName.summary())
 	}
 	if left := after.without(first); left.get("b/main") != nil || left.named("main").summary() != "a/main" {
-		t.Errorf("a delete left %s", left.byName.summary())
+		t.Errorf("a delete left %s", left.sortedByName.summary())
 	}
 }
 
@@ -52,11 +52,24 @@ func TestResolve(t *testing.T) {
 	for _, tc := range []struct {
 		name               string
 		want               tenancy.Choice
-		instances, current string // "!" marks one that is being deleted
+		instances, current string // "!" marks one that is being deleted, "^" a restricted one, and "?" a current one that may still arrive
 		result             string
 	}{
 		{"a local name first", main, "a/main shop/main", "a/main", "shop/main"},
-		{"namesakes by namespace", main, "b/main a-b/main a/main", "b/main", "a/main"},
+		{"namesakes take nothing over", main, "b/main a-b/main a/main", "b/main", "b/main"},
+		{"namesakes are ambiguous", main, "a/main b/main", "", "ambiguous"},
+		{"namesakes are ambiguous in a Namespace's annotation too", mainElseAny, "a/main b/main shop/x", "", "ambiguous"},
+		{"a namesake does not replace a deleted instance", main, "a/main", "shop/main", "none"},
+		{"nor a deleted one elsewhere", main, "a/main", "b/main", "none"},
+		{"another name is a person's choice", main, "a/main", "shop/other", "a/main"},
+		{"a restricted one is not found by name", main, "a/main^", "", "none"},
+		{"nor through a forged record", main, "a/main^", "a/main", "none"},
+		{"nor automatically", anyOne, "a/main^", "", "none"},
+		{"nor does it make a choice ambiguous", main, "a/main^ b/main", "", "b/main"},
+		{"a restricted one serves its namespace", anyOne, "shop/main^ a/main", "", "shop/main"},
+		{"a local one replaces a deleted one", anyOne, "shop/y", "shop/x", "shop/y"},
+		{"but not one that may still arrive", anyOne, "shop/y", "shop/x?", "none"},
+		{"nor one that the Namespace names", mainElseAny, "shop/y", "a/main?", "none"},
 		{"names match exactly", tenancy.Choice{Mode: tenancy.Named, Name: "Main"}, "shop/main", "", "none"},
 		{"a name has no fallback", main, "shop/other", "shop/other", "none"},
 		{"the Namespace's name", mainElseAny, "a/main shop/other", "", "a/main"},
@@ -64,7 +77,8 @@ func TestResolve(t *testing.T) {
 		{"the only local one", anyOne, "a/x shop/y", "a/x", "shop/y"},
 		{"the injected one", anyOne, "shop/x shop/y", "shop/y", "shop/y"},
 		{"the injected one elsewhere", anyOne, "a/x b/x", "b/x", "b/x"},
-		{"the only one", anyOne, "a/x", "gone/x", "a/x"},
+		{"the only one", anyOne, "a/x", "", "a/x"},
+		{"the only one does not replace a deleted one", anyOne, "a/x", "gone/x", "none"},
 		{"two local", anyOne, "shop/x shop/y", "", "ambiguous"},
 		{"two elsewhere", anyOne, "a/x b/y", "", "ambiguous"},
 		{"none", anyOne, "", "", "none"},
@@ -74,11 +88,17 @@ func TestResolve(t *testing.T) {
 	} {
 		var instances []*instance
 		for _, key := range strings.Fields(tc.instances) {
-			in := jaeger(t, strings.TrimSuffix(key, "!"), "{}")
+			in := jaeger(t, strings.TrimRight(key, "!^"), "{}")
+			if strings.HasSuffix(key, "^") {
+				in.scope = tenancy.ScopeOf(fromYAML(t, `{metadata: {namespace: `+in.Namespace+`, annotations: {graft.dev/scope: Namespace}}}`).value())
+			}
 			in.Deleting = strings.HasSuffix(key, "!")
 			instances = append(instances, in)
 		}
-		m, got := clusterOf(instances...).instances.resolve(tc.want, "shop", tc.current), "none"
+		index := clusterOf(instances...).instances
+		current, mayArrive := strings.CutSuffix(tc.current, "?")
+		bound := binding{key: current, injected: current != "", deleted: !mayArrive && index.get(current) == nil}
+		m, got := index.resolve(tc.want, "shop", bound), "none"
 		if m.instance != nil {
 			got = m.instance.key()
 		} else if m.ambiguous {

@@ -94,6 +94,10 @@ func (l *list) remove(index int, what string) {
 	l.names, l.removed = slices.Delete(l.names, index, index+1), true
 }
 
+func (l *list) setField(index int, field, value, what string) {
+	l.log(edit{op: opSet, path: l.at(index, field), value: jsondoc.String(value), text: "update " + what})
+}
+
 func (l *list) removeField(index int, field, what string) {
 	l.log(edit{op: opRemove, path: l.at(index, field), text: "remove " + what})
 }

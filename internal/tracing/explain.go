@@ -15,9 +15,9 @@ import (
 // ruleName stands for the feature in a finding that is about no one instance.
 const ruleName = "tracing"
 
-// Explain speaks of workloads, Namespaces and Jaeger instances, and of pods
-// that carry the annotation in vain.
-func (f *Feature) Explain(_ context.Context, obj *jsondoc.Value) ([]feature.Finding, error) {
+// Explain describes a workload, a Namespace or a Jaeger instance. For a pod that
+// has the inject annotation, it says that the annotation has no effect there.
+func (f *Feature) Explain(ctx context.Context, obj *jsondoc.Value) ([]feature.Finding, error) {
 	switch {
 	case kube.Namespaces.Holds(obj):
 		return []feature.Finding{f.explainNamespace(obj)}, nil
@@ -26,7 +26,7 @@ func (f *Feature) Explain(_ context.Context, obj *jsondoc.Value) ([]feature.Find
 	case kube.Pods.Holds(obj) && injectValue(obj) != "":
 		return []feature.Finding{{Rule: ruleName, Summary: misplaced("a pod")}}, nil
 	case slices.ContainsFunc(workloadKinds, func(r kube.Resource) bool { return r.Holds(obj) }):
-		finding, err := f.explainWorkload(obj)
+		finding, err := f.explainWorkload(ctx, obj)
 		return []feature.Finding{finding}, err
 	}
 	return nil, nil
@@ -36,22 +36,22 @@ func misplaced(where string) string {
 	return fmt.Sprintf("the annotation %s has no effect on %s; put it in the workload's own metadata", injectKey, where)
 }
 
-func (f *Feature) explainWorkload(obj *jsondoc.Value) (feature.Finding, error) {
-	v, err := f.decideStored(obj.Get("kind").Str(), obj, f.cachedNamespace(kube.KeyOf(obj).Namespace))
+func (f *Feature) explainWorkload(ctx context.Context, obj *jsondoc.Value) (feature.Finding, error) {
+	d, err := f.decideStored(ctx, obj.Get("kind").Str(), obj, f.cachedNamespace(kube.KeyOf(obj).Namespace))
 	if err != nil {
 		return feature.Finding{}, fmt.Errorf("read %s: %w", kube.KeyOf(obj), err)
 	}
-	finding := feature.Finding{Rule: ruleName, Applies: v.instance != nil, Summary: v.summary(kube.IdentityOf(obj).UID != ""), Details: v.reasons}
-	if v.instance != nil {
-		finding.Rule = "jaeger/" + v.instance.Name
+	finding := feature.Finding{Rule: ruleName, Applies: d.instance != "", Summary: d.summary(kube.IdentityOf(obj).UID != ""), Details: d.reasons}
+	if d.instance != "" {
+		finding.Rule = "jaeger/" + nameIn(d.instance)
 	}
-	for _, w := range v.warnings {
+	for _, w := range d.warnings {
 		finding.Details = append(finding.Details, "warning: "+w.text)
 	}
 	if injectValue(obj.Get("spec", "template")) != "" {
 		finding.Details = append(finding.Details, "warning: "+misplaced("the pod template"))
 	}
-	for _, text := range describeEdits(v.edits) {
+	for _, text := range describeEdits(d.edits) {
 		finding.Details = append(finding.Details, "would "+text)
 	}
 	finding.Details = slices.DeleteFunc(finding.Details, func(detail string) bool {
@@ -61,28 +61,28 @@ func (f *Feature) explainWorkload(obj *jsondoc.Value) (feature.Finding, error) {
 }
 
 // summary says what would happen. Only a workload that is stored has pods for an injection to replace.
-func (v decision) summary(stored bool) string {
+func (d decision) summary(stored bool) string {
 	effect := "the pod template stays as it is, so no pod restarts"
-	if slices.ContainsFunc(v.edits, edit.changesTemplate) {
+	if slices.ContainsFunc(d.edits, edit.changesTemplate) {
 		effect = "the pod template changes, so its pods are replaced"
 	}
 	switch {
-	case v.action == actInject && stored:
-		return "gets a sidecar that reports to " + v.instance.key() + "; " + effect
-	case v.action == actInject:
-		return "gets a sidecar that reports to " + v.instance.key()
-	case v.action == actAdopt:
-		return "the sidecar of jaeger-operator would be adopted, reporting to " + v.instance.key() + "; " + effect
-	case v.action == actUpdate:
-		return "its sidecar would be updated, reporting to " + v.instance.key() + "; " + effect
-	case v.action == actRemove:
+	case d.action == actInject && stored:
+		return "gets a sidecar that reports to " + d.instance + "; " + effect
+	case d.action == actInject:
+		return "gets a sidecar that reports to " + d.instance
+	case d.action == actAdopt:
+		return "the sidecar of jaeger-operator would be adopted, reporting to " + d.instance + "; " + effect
+	case d.action == actUpdate:
+		return "its sidecar would be updated, reporting to " + d.instance + "; " + effect
+	case d.action == actRemove:
 		return "its sidecar would be removed; " + effect
-	case v.instance != nil:
-		return "has a sidecar that reports to " + v.instance.key() + "; nothing would change"
-	case len(v.warnings) > 0:
-		return "no sidecar: " + v.warnings[0].text
+	case d.instance != "":
+		return "has a sidecar that reports to " + d.instance + "; nothing would change"
+	case len(d.warnings) > 0:
+		return "no sidecar: " + d.warnings[0].text
 	}
-	return "no sidecar: " + v.reasons[len(v.reasons)-1]
+	return "no sidecar: " + d.reasons[len(d.reasons)-1]
 }
 
 func (f *Feature) explainNamespace(obj *jsondoc.Value) feature.Finding {
@@ -91,7 +91,7 @@ func (f *Feature) explainNamespace(obj *jsondoc.Value) feature.Finding {
 	want := choose(kindDeployment, "", value)
 	finding := feature.Finding{Rule: ruleName}
 	const subject = "a Deployment with no annotation of its own gets "
-	switch found := instances.resolve(want, name, ""); {
+	switch found := instances.resolve(want, name, binding{}); {
 	case value == "":
 		finding.Summary = subject + "no sidecar: the Namespace has no annotation " + injectKey
 	case want.Mode == tenancy.Off:
@@ -110,8 +110,7 @@ func (f *Feature) explainNamespace(obj *jsondoc.Value) feature.Finding {
 	var lines []string
 	f.eachWorkload(func(t target, s workloadSummary, _ string) {
 		if t.key.Namespace == name && s.concerned(t.resource.Kind, value) {
-			line, _ := s.forecast(t, value, instances)
-			lines = append(lines, line)
+			lines = append(lines, f.forecastFor(t, s, value, instances).String())
 		}
 	})
 	finding.Details = append(finding.Details, firstSorted(lines)...)
@@ -119,22 +118,15 @@ func (f *Feature) explainNamespace(obj *jsondoc.Value) feature.Finding {
 }
 
 func (f *Feature) explainInstance(obj *jsondoc.Value) feature.Finding {
-	in, _ := decodeInstance(kube.KeyOf(obj), obj)
-	instances := f.index.Load().with(in)
+	in := readInstance(obj)
 	var lines []string
 	users := 0
-	f.eachWorkload(func(t target, s workloadSummary, namespace string) {
-		if !s.concerned(t.resource.Kind, namespace) {
-			return
-		}
-		line, chosen := s.forecast(t, namespace, instances)
-		if chosen == in {
+	for _, use := range f.usesOf(in) {
+		lines = append(lines, use.String())
+		if use.instance == in {
 			users++
 		}
-		if chosen == in || in.is(s.instance) {
-			lines = append(lines, line)
-		}
-	})
+	}
 	finding := feature.Finding{Rule: "jaeger/" + in.Name, Applies: users > 0, Summary: fmt.Sprintf("workloads that choose this instance: %d", users)}
 	if in.problem != "" {
 		finding.Applies, finding.Summary = false, in.problemText()
@@ -145,13 +137,18 @@ func (f *Feature) explainInstance(obj *jsondoc.Value) feature.Finding {
 	return finding
 }
 
+// describe is for a valid instance that has its spec.
 func (in *instance) describe(defaultImage string) []string {
-	agent := in.render(&workload{}, "", defaultImage).container
+	spec, _ := decodeAgent(in.spec)
+	agent := spec.render(in.Key(), &workload{}, "", defaultImage).container
 	details := []string{"the agent's image is " + agent.Image}
 	for _, arg := range agent.Args {
 		if address, ok := strings.CutPrefix(arg, "--"+collectorFlag+"="); ok {
 			details = append(details, "the agent reports to "+address)
 		}
+	}
+	if in.scope.Restricted() {
+		details = append(details, "it serves only its own namespace, because of its annotation "+tenancy.ScopeAnnotation)
 	}
 	if in.Deleting {
 		details = append(details, "it is being deleted, so it is not newly injected")
@@ -160,27 +157,6 @@ func (in *instance) describe(defaultImage string) []string {
 		details = append(details, "warning: "+in.ignoredText())
 	}
 	return details
-}
-
-// forecast says what a workload's metadata alone foretells, and returns the instance that it chooses.
-func (s workloadSummary) forecast(t target, namespace string, instances instanceIndex) (string, *instance) {
-	name := strings.ToLower(t.resource.Kind) + "/" + t.key.Name + " in " + t.key.Namespace
-	want := choose(t.resource.Kind, s.inject, namespace)
-	if want.Mode == tenancy.Off {
-		return name + " would lose its sidecar: " + want.Reason, nil
-	}
-	found, current := instances.resolve(want, t.key.Namespace, s.instance), instances.get(s.instance)
-	switch {
-	case found.instance == nil && current != nil:
-		return name + " keeps reporting to " + current.key() + ", though " + found.reason, current
-	case found.instance == nil:
-		return name + " is left with no sidecar: " + found.reason, nil
-	case found.instance == current:
-		return name + " reports to " + current.key(), current
-	case s.instance != "":
-		return name + " would move from " + quote(s.instance) + " to " + found.instance.key() + ": " + found.reason, found.instance
-	}
-	return name + " chooses " + found.instance.key() + ": " + found.reason, found.instance
 }
 
 func firstSorted(lines []string) []string {

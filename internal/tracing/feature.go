@@ -1,8 +1,12 @@
-// Package tracing adds the Jaeger agent to the pod template of workloads that
-// ask for it by annotation, and takes it out again without a trace.
+// Package tracing adds the Jaeger agent to the pod template of each workload that
+// asks for it by annotation. When the annotation goes, it removes the agent and
+// everything else that it added.
 //
-// decide is the one decision. Mutate, the loop and Explain only gather its
-// inputs and act on its decision.
+// The function decide works out the edits that one workload needs, and why. The
+// webhook (Inject), the controller (Run) and Explain gather its inputs and act on
+// its result, so they cannot disagree. What was added is listed in a record, an
+// annotation on the workload. The files named jaeger_*.go hold what is particular
+// to Jaeger: its resource, its agent, and adoption from jaeger-operator.
 package tracing
 
 import (
@@ -32,7 +36,9 @@ type Feature struct {
 	env        feature.Env
 	instances  *kube.Store[*instance]
 	index      atomic.Pointer[instanceIndex] // follows instances
-	namespaces *kube.Store[*string]          // the inject annotation
+	deletions  deletionLog
+	large      largeSpecs
+	namespaces *kube.Store[*string] // the inject annotation
 	configMaps *kube.Store[*configMap]
 	workloads  map[kube.Resource]*kube.Store[*workloadSummary]
 	patches    *prometheus.CounterVec
@@ -42,33 +48,19 @@ type Feature struct {
 func New(env feature.Env) *Feature {
 	f := &Feature{
 		env:        env,
-		instances:  kube.NewStore(env.Stores, kube.Query{Resource: jaegers}, decodeInstance),
 		namespaces: kube.NewStore(env.Stores, kube.Query{Resource: kube.Namespaces, MetadataOnly: true}, decodeNamespace),
 		configMaps: kube.NewStore(env.Stores, kube.Query{Resource: kube.ConfigMaps}, decodeConfigMap),
 		workloads:  map[kube.Resource]*kube.Store[*workloadSummary]{},
 		patches:    newPatchCounter(),
 	}
+	f.instances = kube.NewStore(env.Stores, kube.Query{Resource: jaegers}, f.decodeInstance)
 	for _, resource := range workloadKinds {
 		f.workloads[resource] = kube.NewStore(env.Stores, kube.Query{Resource: resource, MetadataOnly: true}, summaryDecoder(resource.Kind))
 	}
 	f.index.Store(&instanceIndex{})
-	f.instances.OnChange(f.updateIndex)
+	f.instances.OnChange(f.trackInstance)
 	env.Metrics.MustRegister(f.patches)
 	return f
-}
-
-func (f *Feature) updateIndex(c kube.Change[*instance]) {
-	if c.Exists {
-		f.index.Store(new(f.index.Load().with(c.New)))
-	} else {
-		f.index.Store(new(f.index.Load().without(c.Old)))
-	}
-}
-
-func decodeInstance(_ kube.Key, obj *jsondoc.Value) (*instance, bool) {
-	in := &instance{Identity: kube.IdentityOf(obj), generation: obj.Get("metadata", "generation").Int()}
-	in.readSpec(obj.Get("spec").Raw())
-	return in, true
 }
 
 func decodeNamespace(_ kube.Key, obj *jsondoc.Value) (*string, bool) {
@@ -101,8 +93,8 @@ func decodeConfigMap(_ kube.Key, obj *jsondoc.Value) (*configMap, bool) {
 	return kept, true
 }
 
-// namespaceValue returns the annotation of a workload's Namespace, where that
-// matters. A Namespace that the cache lacks is waited for, not taken to have none.
+// namespaceValue returns the annotation of a workload's Namespace. If the cache lacks
+// the Namespace and its annotation matters, it waits, and fails if that takes too long.
 func (f *Feature) namespaceValue(ctx context.Context, kind, namespace, own string) (string, error) {
 	key := kube.Key{Name: namespace}
 	// Files, unlike a cluster, can hold a workload without its Namespace.
@@ -117,9 +109,11 @@ func (f *Feature) namespaceValue(ctx context.Context, kind, namespace, own strin
 }
 
 // clusterFor returns the cluster as the stores have it, seen from one namespace.
-func (f *Feature) clusterFor(namespace, annotation string) cluster {
+func (f *Feature) clusterFor(ctx context.Context, namespace, annotation string) cluster {
 	return cluster{
 		instances:    *f.index.Load(),
+		wasDeleted:   f.deletions.has,
+		agentOf:      func(in *instance) (*agentSpec, error) { return f.agentOf(ctx, in) },
 		namespace:    annotation,
 		defaultImage: f.defaultImage(),
 		configMapKeys: func(name string) ([]string, bool) {
@@ -133,12 +127,12 @@ func (f *Feature) clusterFor(namespace, annotation string) cluster {
 
 func (f *Feature) defaultImage() string { return strings.TrimSpace(f.env.Setting(imageSetting)) }
 
-// decideStored decides about a whole workload that replaces none.
-func (f *Feature) decideStored(kind string, obj *jsondoc.Value, namespaceValue string) (decision, error) {
+// decideStored decides about a workload as it is, outside any request.
+func (f *Feature) decideStored(ctx context.Context, kind string, obj *jsondoc.Value, namespaceValue string) (decision, error) {
 	namespace := kube.KeyOf(obj).Namespace
 	w, err := decodeWorkload(kind, namespace, obj.Raw())
 	if err != nil {
 		return decision{}, err
 	}
-	return decide(w, nil, f.clusterFor(namespace, namespaceValue)), nil
+	return decide(w, nil, f.clusterFor(ctx, namespace, namespaceValue)), nil
 }

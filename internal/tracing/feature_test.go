@@ -1,17 +1,18 @@
 package tracing
 
 import (
+	"fmt"
 	"log/slog"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
-	admissionv1 "k8s.io/api/admission/v1"
-
-	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -44,42 +45,6 @@ func (o object) with(t tester, path, value string) object {
 	return o.patched(t, `[{op: add, path: `+path+`, value: `+value+`}]`)
 }
 
-func createRequest(o object) *admission.Request {
-	return &admission.Request{Kind: kube.Deployments.GVK(), Operation: admissionv1.Create, Namespace: "shop", Object: jsondoc.Edit(o.value())}
-}
-
-func TestMutateWithNoCluster(t *testing.T) {
-	f := offline(t, jaegerObject(t, "main", "", "null"))
-	for _, tc := range []struct {
-		o       object
-		changed bool
-		warning string
-	}{
-		{web(t, "true", oneApp), true, ""},
-		{web(t, "", oneApp), false, ""},
-		{web(t, "typo", oneApp), false, `"typo"`},
-		{web(t, "true", `{containers: 7}`), false, "cannot be read"},
-	} {
-		req := createRequest(tc.o)
-		err := f.Mutate(t.Context(), req)
-		warnings := strings.Join(req.Warnings, "\n")
-		if err != nil || req.Object.Changed() != tc.changed || !strings.Contains(warnings, tc.warning) || (warnings == "") != (tc.warning == "") {
-			t.Errorf("%s: error %v, patch %s, warnings %q", tc.o, err, req.Object.Patch(), warnings)
-		}
-	}
-}
-
-func TestUnknownNamespaceIsOurFault(t *testing.T) {
-	f := offline(t, jaegerObject(t, "main", "", "null"))
-	f.env.Client = new(kube.Client)
-	if err := f.Mutate(t.Context(), createRequest(web(t, "", oneApp))); err == nil {
-		t.Error("a Namespace that is not in the cache was taken to have no annotation")
-	}
-	if err := f.Mutate(t.Context(), createRequest(web(t, "main", oneApp))); err != nil {
-		t.Errorf("a workload that names its instance needs no Namespace: %v", err)
-	}
-}
-
 func TestConfigMapsKeepOnlyUsefulKeys(t *testing.T) {
 	kept, _ := decodeConfigMap(kube.Key{}, fromYAML(t, `{data: {JAEGER_PROPAGATION: a, NAME: b, file: c, MY_JAEGER_PROPAGATION: d}, binaryData: {SERVICE_NAME: ""}}`).value())
 	if want := []string{"JAEGER_PROPAGATION", "NAME"}; !slices.Equal(kept.keys, want) {
@@ -95,7 +60,11 @@ func TestWhatWakesTheController(t *testing.T) {
 		named(web(t, "true", oneApp), "backend").with(t, "/metadata/labels", "{app: jaeger}"),
 		named(web(t, "", oneApp), "stateful").with(t, "/kind", "StatefulSet"))
 	var woken []string
-	f.watch(t.Context(), func(t target) { woken = append(woken, t.key.Name) })
+	f.watch(t.Context(), func(t target) {
+		if t.resource != jaegers && !slices.Contains(woken, t.key.Name) {
+			woken = append(woken, t.key.Name)
+		}
+	})
 	for _, step := range []struct {
 		name string
 		o    object
@@ -107,6 +76,7 @@ func TestWhatWakesTheController(t *testing.T) {
 		{"an instance's status", jaegerObject(t, "main", "", "{}").with(t, "/status", "{phase: Running}"), ""},
 		{"an instance's spec", jaegerObject(t, "main", "generation: 2,", "{}"), "injected waiting"},
 		{"another instance", jaegerObject(t, "late", "", "{}"), "waiting"},
+		{"a tenant's instance", jaegerObject(t, "x", "annotations: {graft.dev/scope: Namespace},", "{}").with(t, "/metadata/namespace", "bank"), ""},
 		{"a Namespace's label", namespaceObject(t, "").with(t, "/metadata/labels", "{a: b}"), ""},
 		{"a Namespace's annotation", namespaceObject(t, "true"), "plain"},
 	} {
@@ -126,18 +96,67 @@ func TestWhatWakesTheController(t *testing.T) {
 	}
 }
 
-func BenchmarkMutate(b *testing.B) {
+func BenchmarkInject(b *testing.B) {
 	f := offline(b, namespaceObject(b, ""), jaegerObject(b, "main", "", richSpec))
 	for _, inject := range []string{"", "true"} {
 		o := web(b, inject, oneApp)
 		b.Run("inject="+inject, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				req := createRequest(o)
-				if err := f.Mutate(b.Context(), req); err != nil || req.Object.Changed() != (inject != "") {
-					b.Fatal(err, req.Object.Patch())
+				doc := jsondoc.Edit(o.value())
+				if _, err := f.Inject(b.Context(), kindDeployment, "shop", doc, nil); err != nil || doc.Changed() != (inject != "") {
+					b.Fatal(err, doc.Patch())
 				}
 			}
 		})
+	}
+}
+
+func TestCachedEntriesAreSmall(t *testing.T) {
+	huge := strings.Repeat("x", 100_000)
+	f := New(feature.Env{Stores: kube.NewCache(nil, slog.New(slog.DiscardHandler)).NewStoreGroup(), Metrics: prometheus.NewRegistry()})
+	for _, spec := range []string{
+		`{"agent":{"image":"HUGE"}}`, `{"agent":{"image":" HUGE"}}`, `{"agent":{"HUGE":1}}`, `{"ui":"HUGE"}`, `{"agent":{"options":{"a":"HUGE"}}}`,
+	} {
+		in, _ := f.decodeInstance(kube.Key{}, jsondoc.Raw(`{"spec":`+strings.Replace(spec, "HUGE", huge, 1)+`}`).Value())
+		if size := cap(in.spec) + len(in.problem) + len(in.ignoredText()); size > 2<<10 {
+			t.Errorf("%s: the cache keeps %d bytes", spec, size)
+		}
+	}
+	text := strconv.Quote(`{"instance":"` + huge + `","name":"` + huge + `"}`)
+	s, _ := summaryDecoder(kindDeployment)(kube.Key{}, jsondoc.Raw(fmt.Sprintf(`{"metadata":{"annotations":{%q:%q,%q:%s,%q:%[4]s}}}`, injectKey, huge, recordKey, text, lostKey)).Value())
+	if size := len(fmt.Sprint(*s)); size > 2<<10 || s.instance == "" || s.lost.Instance == "" {
+		t.Errorf("the cache keeps %d bytes of a workload", size)
+	}
+}
+
+func TestStatusIsWrittenOnlyWhenItDiffers(t *testing.T) {
+	since := metav1.Unix(1_000_000, 0)
+	for _, spec := range []string{"{}", "{agent: {volumes: 7}}"} {
+		o := jaegerObject(t, "main", "generation: 2,", spec)
+		written := o.with(t, "/status", string(jsondoc.Encode(readInstance(o.value()).statusSince(since))))
+		edited := readInstance(written.with(t, "/metadata/generation", "3").value())
+		if !readInstance(o.value()).status.needsWrite || readInstance(written.value()).status.needsWrite || !edited.status.needsWrite || !edited.status.since.Equal(&since) {
+			t.Errorf("%s: wrong about %s", spec, written.value("status").Raw())
+		}
+		if readInstance(o.with(t, "/status", `{version: ""}`).value()).status.needsWrite {
+			t.Errorf("%s: jaeger-operator's status would be overwritten", spec)
+		}
+	}
+}
+
+func TestReports(t *testing.T) {
+	injected := clusterOf(jaeger(t, "shop/main", "{}")).create(t, web(t, "main", oneApp))
+	f := offline(t, jaegerObject(t, "main", "", "{}"), jaegerObject(t, "broken", "", "7"), injected,
+		injected.annotated(t, "false").with(t, "/metadata/name", "leaving"), web(t, "broken", oneApp).with(t, "/metadata/name", "waiting"))
+	var got []string
+	for _, report := range f.Reports() {
+		for _, item := range report.Items() {
+			got = append(got, fmt.Sprint(report.Key.Name, " ", report.Attention != "", " ", item.Name, " ", item.State))
+		}
+	}
+	slices.Sort(got)
+	if want := []string{"broken true waiting missing", "main false leaving outdated", "main false web updated"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -2,7 +2,10 @@ package tracing
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/google/go-cmp/cmp"
@@ -44,16 +47,22 @@ func jaeger(t tester, key, spec string) *instance {
 	t.Helper()
 	in := &instance{}
 	in.Namespace, in.Name, _ = strings.Cut(key, "/")
-	in.readSpec(fromYAML(t, spec))
+	in.readSpec(fromYAML(t, spec).value())
 	return in
 }
 
+// clusterOf returns a cluster in which every other instance is known to be deleted.
 func clusterOf(instances ...*instance) cluster {
 	var all instanceIndex
 	for _, in := range instances {
 		all = all.with(in)
 	}
-	return cluster{instances: all, configMapKeys: func(string) ([]string, bool) { return nil, false }}
+	return cluster{
+		instances:     all,
+		wasDeleted:    func(key string) bool { return all.get(key) == nil },
+		agentOf:       func(in *instance) (*agentSpec, error) { return decodeAgent(in.spec) },
+		configMapKeys: func(string) ([]string, bool) { return nil, false },
+	}
 }
 
 func (o object) value(path ...string) *jsondoc.Value { return jsondoc.Raw(o).Value().Get(path...) }
@@ -100,7 +109,21 @@ func (o object) annotated(t tester, inject string) object {
 // It also checks that a second pass, like the loop's, has nothing to do.
 func (c cluster) admit(t tester, o, old object) (object, decision) {
 	t.Helper()
-	v := decide(o.workload(t), old.workload(t), c)
+	return c.admitAs(t, o.workload(t), old)
+}
+
+// restore is a create in which the workload may have a record already.
+func (c cluster) restore(t tester, o object) (object, decision) {
+	t.Helper()
+	w := o.workload(t)
+	w.creating = true
+	return c.admitAs(t, w, nil)
+}
+
+func (c cluster) admitAs(t tester, w *workload, old object) (object, decision) {
+	t.Helper()
+	o := object(w.raw)
+	v := decide(w, old.workload(t), c)
 	doc := jsondoc.Edit(o.value())
 	apply(v.edits, doc)
 	if doc.Err() != nil {
@@ -149,4 +172,18 @@ func wantWarning(t tester, v decision, text string) {
 		return
 	}
 	t.Errorf("warnings = %q, want one with %q", v.warnings, text)
+}
+
+// agentFor returns the agent that a Jaeger with this spec gives a plain workload.
+func agentFor(t tester, spec string) *corev1.Container {
+	t.Helper()
+	return clusterOf(jaeger(t, "shop/main", spec)).create(t, web(t, "true", oneApp)).workload(t).agent()
+}
+
+func (o object) annotation(key string) string { return o.value("metadata", "annotations", key).Str() }
+
+// lost returns a workload as it is left when Graft removes a sidecar that it still asks for.
+func (o object) lost(t tester, text string) object {
+	t.Helper()
+	return o.with(t, "/metadata/annotations/graft.dev~1tracing-lost", strconv.Quote(text))
 }

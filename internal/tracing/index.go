@@ -2,17 +2,18 @@ package tracing
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/graft/graft/internal/message"
 )
 
-// A instanceIndex is every Jaeger instance of the cluster, in two orders for looking
+// An instanceIndex holds every instance of the cluster, in two orders for looking
 // them up. It never changes, so one decision sees one state of the cluster.
 type instanceIndex struct {
-	byNamespace instanceList // then by name
-	byName      instanceList // then by namespace
+	sortedByNamespace instanceList // then by name
+	sortedByName      instanceList // then by namespace
 }
 
 func namespaceFirst(a, b *instance) int {
@@ -23,42 +24,50 @@ func nameFirst(a, b *instance) int {
 	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))
 }
 
-// with returns a instanceIndex that has in, in place of any instance with its key.
-func (c instanceIndex) with(in *instance) instanceIndex {
-	return instanceIndex{c.byNamespace.replace(namespaceFirst, in, in), c.byName.replace(nameFirst, in, in)}
+// with returns an index that has in, in place of any instance with its key.
+func (x instanceIndex) with(in *instance) instanceIndex {
+	return instanceIndex{x.sortedByNamespace.replace(namespaceFirst, in, in), x.sortedByName.replace(nameFirst, in, in)}
 }
 
-func (c instanceIndex) without(in *instance) instanceIndex {
-	return instanceIndex{c.byNamespace.replace(namespaceFirst, in), c.byName.replace(nameFirst, in)}
+func (x instanceIndex) without(in *instance) instanceIndex {
+	return instanceIndex{x.sortedByNamespace.replace(namespaceFirst, in), x.sortedByName.replace(nameFirst, in)}
 }
 
-func (c instanceIndex) in(namespace string) instanceList {
-	return c.byNamespace.run(namespace, func(in *instance) string { return in.Namespace })
+func (x instanceIndex) in(namespace string) instanceList {
+	return x.sortedByNamespace.run(namespace, func(in *instance) string { return in.Namespace })
 }
 
-func (c instanceIndex) named(name string) instanceList {
-	return c.byName.run(name, func(in *instance) string { return in.Name })
+func (x instanceIndex) named(name string) instanceList {
+	return x.sortedByName.run(name, func(in *instance) string { return in.Name })
 }
 
 // get returns the instance with a key, or nil.
-func (c instanceIndex) get(key string) *instance {
+func (x instanceIndex) get(key string) *instance {
 	namespace, name, _ := strings.Cut(key, "/")
-	if found := c.in(namespace).run(name, func(in *instance) string { return in.Name }); len(found) > 0 {
+	if found := x.in(namespace).run(name, func(in *instance) string { return in.Name }); len(found) > 0 {
 		return found[0]
+	}
+	return nil
+}
+
+// serving returns the instance with a key if it serves the namespace, or else nil.
+func (x instanceIndex) serving(key, namespace string) *instance {
+	if in := x.get(key); in != nil && in.scope.Serves(namespace) {
+		return in
 	}
 	return nil
 }
 
 type instanceList []*instance
 
-// replace returns a copy of a sorted list, with the news where old is or would be.
-func (l instanceList) replace(order func(a, b *instance) int, old *instance, news ...*instance) instanceList {
+// replace returns a copy of a sorted list, with the replacements where old is or would be.
+func (l instanceList) replace(order func(a, b *instance) int, old *instance, replacements ...*instance) instanceList {
 	at, found := slices.BinarySearchFunc(l, old, order)
 	rest := l[at:]
 	if found {
 		rest = rest[1:]
 	}
-	return slices.Concat(l[:at], news, rest)
+	return slices.Concat(l[:at], replacements, rest)
 }
 
 // run returns the instances that have a value in the field by which the list is sorted.
@@ -73,13 +82,5 @@ func (l instanceList) where(keep func(*instance) bool) instanceList {
 
 // summary names the first few instances.
 func (l instanceList) summary() string {
-	const most = 3
-	var names []string
-	for _, in := range l[:min(len(l), most)] {
-		names = append(names, in.key())
-	}
-	if len(l) > most {
-		names = append(names, fmt.Sprintf("%d more", len(l)-most))
-	}
-	return strings.Join(names, ", ")
+	return message.List(namesOf(l, (*instance).key), ", ", 3)
 }

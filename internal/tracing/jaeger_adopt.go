@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/graft/graft/internal/podspec"
 )
 
-// adopt writes the record that the operator never kept. An entry is taken to
-// be the operator's if it has the value that injection gives and no field
-// manager owns it, since what a webhook adds has no manager.
-func adopt(w *workload, instances instanceIndex) record {
-	r := record{Instance: operatorsInstance(w, instances)}
+// adopt makes a record for a workload that jaeger-operator injected, which keeps
+// none. An entry counts as the operator's if it has the value that injection gives
+// and no field manager owns it, because what a webhook adds has no manager.
+func adopt(w *workload, c cluster) record {
+	r := record{Instance: operatorsInstance(w, c.instances)}
 	managed := parseManagedFields(w.Metadata.ManagedFields, "Apply", "Update")
 	for _, app := range w.apps() {
 		for _, name := range appVars {
@@ -26,16 +28,20 @@ func adopt(w *workload, instances instanceIndex) record {
 			r.Annotations = append(r.Annotations, a.key)
 		}
 	}
-	in := instances.get(r.Instance)
-	if in == nil {
+	in := c.instances.serving(r.Instance, w.Metadata.Namespace)
+	if in == nil || in.problem != "" {
 		return r.withoutClaimed(w)
 	}
-	for _, v := range in.agent.Volumes {
-		if have := findVolume(w.pod().Volumes, v.Name); have != nil && sameVolume(*have, v) && !managed.ownsVolume(v.Name) {
+	agent, err := c.agentOf(in)
+	if err != nil {
+		return r.withoutClaimed(w) // tryInstance gets the same error, and then no record is written
+	}
+	for _, v := range agent.Volumes {
+		if have := findVolume(w.pod().Volumes, v.Name); have != nil && podspec.SameVolume(*have, v) && !managed.ownsVolume(v.Name) {
 			r.Volumes = append(r.Volumes, v)
 		}
 	}
-	for _, s := range in.agent.PullSecrets {
+	for _, s := range agent.PullSecrets {
 		if slices.Contains(w.pod().PullSecrets, s) && !managed.ownsPullSecret(s.Name) {
 			r.PullSecrets = append(r.PullSecrets, s.Name)
 		}
@@ -47,7 +53,9 @@ func adopt(w *workload, instances instanceIndex) record {
 // Its label has only the name; the collector's address gives the namespace.
 func operatorsInstance(w *workload, instances instanceIndex) string {
 	label := w.Metadata.Labels[injectedKey]
-	candidates := instances.byNamespace.where(func(in *instance) bool { return labelValue(in.Name) == label })
+	candidates := instances.sortedByNamespace.where(func(in *instance) bool {
+		return labelValue(in.Name) == label && in.scope.Serves(w.Metadata.Namespace)
+	})
 	namespace, addressed := collectorNamespace(w.agent(), label)
 	if !addressed {
 		namespace = w.Metadata.Namespace
@@ -55,7 +63,7 @@ func operatorsInstance(w *workload, instances instanceIndex) string {
 	if local := candidates.where(func(in *instance) bool { return in.Namespace == namespace }); len(local) > 0 {
 		return local[0].key()
 	}
-	if !addressed && len(candidates) > 0 {
+	if !addressed && len(candidates) == 1 {
 		return candidates[0].key()
 	}
 	return namespace + "/" + label

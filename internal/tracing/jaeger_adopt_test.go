@@ -22,8 +22,8 @@ const operatorsMain = "case-4deb0c/main"
 func TestAdoptionKeepsTheTemplate(t *testing.T) {
 	c := clusterOf(jaeger(t, operatorsMain, "{}"), jaeger(t, "case-4deb0c/rival", "{}"), jaeger(t, "a/main", "{}"))
 	got, v := c.admit(t, operators(t), nil)
-	if v.action != actAdopt || v.instance.key() != operatorsMain {
-		t.Errorf("action %s, instance %s", v.action, v.instance.key())
+	if v.action != actAdopt || v.instance != operatorsMain {
+		t.Errorf("action %s, instance %s", v.action, v.instance)
 	}
 	wantSame(t, got.value("spec").Raw(), operators(t).value("spec").Raw())
 	for _, o := range []object{got, operators(t)} {
@@ -59,7 +59,7 @@ func TestOperatorsInstanceIsToldFromItsNamesakes(t *testing.T) {
 	for address, want := range map[string]string{
 		"dns:///main-collector-headless.b.svc:14250":    "b/main",
 		"dns:///main-collector-headless.gone.svc:14250": "gone/main",
-		"collector.example:14250":                       "a/main",
+		"collector.example:14250":                       "case-4deb0c/main",
 	} {
 		o := operators(t).patched(t, `[{op: replace, path: `+pod+`/containers/1/args/1, value: "--reporter.grpc.host-port=`+address+`"}]`)
 		if got := operatorsInstance(o.workload(t), namesakes); got != want {

@@ -6,15 +6,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-)
 
-// A sidecar is the agent container for one workload, with what it needs of the pod.
-type sidecar struct {
-	instance    *instance
-	container   corev1.Container
-	volumes     []corev1.Volume
-	pullSecrets []string
-}
+	"github.com/graft/graft/internal/kube"
+)
 
 const collectorFlag = "reporter.grpc.host-port"
 
@@ -33,14 +27,14 @@ var agentPorts = []struct {
 	{"admin-http", 14271, corev1.ProtocolTCP, []string{"admin.http.host-port", "admin-http-port"}},
 }
 
-// render builds the sidecar that reports to in, for a workload tagged as name.
+// render builds the sidecar that reports to an instance, for a workload tagged as name.
 // Any change to its result restarts users' pods.
-func (in *instance) render(w *workload, name, defaultImage string) sidecar {
-	a, apps := in.agent, w.apps()
+func (a *agentSpec) render(instance kube.Key, w *workload, name, defaultImage string) sidecar {
+	apps := w.apps()
 	container := corev1.Container{
 		Name:            agentName,
 		Image:           cmp.Or(a.Image, defaultImage, lastAgentImage),
-		Args:            in.args(agentTags(apps, w.Metadata.Namespace, name)),
+		Args:            a.args(instance, agentTags(apps, w.Metadata.Namespace, name)),
 		Env:             []corev1.EnvVar{fieldVar("POD_NAME", "metadata.name"), fieldVar("HOST_IP", "status.hostIP")},
 		Ports:           a.Options.ports(),
 		Resources:       corev1.ResourceRequirements{Limits: a.Resources.Limits, Requests: a.Resources.Requests},
@@ -52,18 +46,21 @@ func (in *instance) render(w *workload, name, defaultImage string) sidecar {
 		container.LivenessProbe = &corev1.Probe{ProbeHandler: check, InitialDelaySeconds: 5, PeriodSeconds: 15, FailureThreshold: 5}
 		container.ReadinessProbe = &corev1.Probe{ProbeHandler: check, InitialDelaySeconds: 1}
 	}
-	return sidecar{in, container, a.Volumes, namesOf(a.PullSecrets, secretName)}
+	return sidecar{
+		instance: instance.String(), container: container, image: container.Image,
+		volumes: a.Volumes, pullSecrets: namesOf(a.PullSecrets, secretName),
+	}
 }
 
-func (in *instance) args(tags string) []string {
+func (a *agentSpec) args(instance kube.Key, tags string) []string {
 	defaults := options{
-		collectorFlag: {collectorPrefix(in.Name) + in.Namespace + collectorSuffix},
+		collectorFlag: {collectorPrefix(instance.Name) + instance.Namespace + collectorSuffix},
 		"agent.tags":  {tags},
 	}
-	if in.agent.Options.hasPrefix("reporter.grpc.tls.") {
+	if a.Options.hasPrefix("reporter.grpc.tls.") {
 		defaults["reporter.grpc.tls.enabled"] = []string{"true"}
 	}
-	return in.agent.Options.args(defaults)
+	return a.Options.args(defaults)
 }
 
 func agentTags(apps []corev1.Container, namespace, name string) string {

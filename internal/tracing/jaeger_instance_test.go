@@ -35,7 +35,7 @@ func TestTLSFlag(t *testing.T) {
 		`{reporter.grpc.tls.ca: a}`: {"--reporter.grpc.tls.enabled=true"},
 		`{reporter.grpc.tls: {ca: a, enabled: false}}`: {"--reporter.grpc.tls.enabled=false"},
 	} {
-		args := jaeger(t, "shop/main", `{agent: {options: `+spec+`}}`).args("")
+		args := agentFor(t, `{agent: {options: `+spec+`}}`).Args
 		if got := slices.DeleteFunc(args, func(arg string) bool { return !strings.Contains(arg, "enabled") }); !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", spec, got, want)
 		}
@@ -54,7 +54,7 @@ func TestAdminPortOption(t *testing.T) {
 		`{admin.http.host-port: ":+80"}`:                             14271,
 		`{admin.http.host-port: [":1", ":2"]}`:                       14271,
 	} {
-		c := jaeger(t, "shop/main", `{agent: {options: `+spec+`}}`).render(web(t, "true", oneApp).workload(t), "web", "").container
+		c := agentFor(t, `{agent: {options: `+spec+`}}`)
 		if got := []int32{c.Ports[4].ContainerPort, c.LivenessProbe.HTTPGet.Port.IntVal, c.ReadinessProbe.HTTPGet.Port.IntVal}; !slices.Equal(got, []int32{want, want, want}) {
 			t.Errorf("%s: port and probes = %v, want %d", spec, got, want)
 		}
@@ -70,6 +70,8 @@ func TestInstanceProblemsNameTheField(t *testing.T) {
 		`{agent: {options: {a: [{b: c}]}}}`: `spec.agent.options: "a" must be`,
 		`{agent: {options: {` + strings.Repeat("k", 1000) + `: [` + strings.Repeat("1,", 100) + `]}}}`: "64 KiB",
 		`{resources: {limits: {cpu: lots}}}`:                                                           "spec.resources.limits.cpu: must be a quantity",
+		`{agent: {image: ` + strings.Repeat("x", maxSpecBytes) + `}}`:                                  "spec.agent.image: the sidecar's fields come to more than 128 KiB",
+		`{agent: {volumes: [` + strings.Repeat("{},", 257) + `]}}`:                                     "spec.agent.volumes: must have at most 256 entries",
 		`{resources: {limits: {cpus: 1}}}`:                                                             "cpus",
 		`{resources: {limits: {cpu: -1}}}`:                                                             "negative",
 		`{resources: {requests: {a.b/gpu: 1}}}`:                                                        "give an equal limit",
@@ -128,10 +130,10 @@ func FuzzInstance(f *testing.F) {
 			return
 		}
 		in := &instance{Identity: kube.Identity{Namespace: "shop", Name: "main"}}
-		in.readSpec(spec)
+		in.readSpec(jsondoc.Raw(spec).Value())
 		c := clusterOf(in)
 		injected, v := c.admit(t, web(t, "true", oneApp), nil)
-		if v.instance == nil && len(v.warnings) == 0 {
+		if v.instance == "" && len(v.warnings) == 0 {
 			t.Error("no sidecar and no warning")
 		}
 		removed, _ := c.admit(t, injected.annotated(t, "false"), injected)

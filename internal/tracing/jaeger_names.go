@@ -7,6 +7,7 @@ const (
 	injectKey   = "sidecar.jaegertracing.io/inject"
 	injectedKey = "sidecar.jaegertracing.io/injected"
 	recordKey   = "graft.dev/tracing"
+	lostKey     = "graft.dev/tracing-lost"
 )
 
 // kindDeployment is the one kind that a Namespace's annotation selects.
@@ -43,3 +44,6 @@ func collectorPrefix(instanceName string) string {
 const collectorSuffix = ".svc:14250"
 
 func cut(s string, length int) string { return s[:min(len(s), length)] }
+
+// nameIn returns the name in an instance's namespace/name.
+func nameIn(key string) string { return key[strings.IndexByte(key, '/')+1:] }

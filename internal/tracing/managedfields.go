@@ -7,9 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// withoutClaimed returns the record without the entries that the user's applied manifest
-// has come to hold too. Removing those would take away what the user wrote. A
-// manifest that holds the agent was copied from the cluster, and claims nothing.
+// withoutClaimed returns the record without the entries that the user's applied
+// manifest now holds too, because removing those would take away what the user wrote.
+// A manifest that holds the agent was copied from the cluster, and claims nothing.
 func (r record) withoutClaimed(w *workload) record {
 	applied := slices.DeleteFunc(parseManagedFields(w.Metadata.ManagedFields, "Apply"), func(set fieldSet) bool {
 		return managedSets{set}.pod().child("f:containers").item(agentName) != nil

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 )
 
 // A generator draws from small sets of names, so that the user's entries often collide with ours.
@@ -85,7 +86,7 @@ func (o object) stored(t tester) object {
 	}
 	added, _ := parseRecord(w.Metadata.Annotations[recordKey])
 	for _, v := range added.Volumes {
-		doc.Set(podPath("volumes", fmt.Sprint(o.pod("volumes").IndexOf("name", v.Name))), jsondoc.Encode(defaultedVolume(v)))
+		doc.Set(podPath("volumes", fmt.Sprint(o.pod("volumes").IndexOf("name", v.Name))), jsondoc.Encode(podspec.DefaultedVolume(v)))
 	}
 	return object(doc.Raw())
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/podspec"
+	"github.com/graft/graft/internal/tenancy"
 )
 
 // A record lists what injection added to a workload, so that removal takes
@@ -15,6 +16,12 @@ import (
 type record struct {
 	// Instance is the namespace/name of the Jaeger resource.
 	Instance string `json:"instance"`
+	// Image is the one that Graft asked for. Another webhook may have rewritten the
+	// container's. The first release did not record it.
+	Image string `json:"image,omitempty"`
+	// Restored is set from when a workload is created with this record until its
+	// instance exists. An earlier deletion of that instance does not remove the sidecar.
+	Restored bool `json:"restored,omitempty"`
 	// GenerateName is set if the workload had no name when it was injected.
 	GenerateName string `json:"generateName,omitempty"`
 	// Env holds the added values by container and variable.
@@ -51,5 +58,27 @@ func (r *record) addVar(container, name, value string) {
 // hasVolume reports whether v is a volume that was added and has not been changed.
 func (r record) hasVolume(v corev1.Volume) bool {
 	added := findVolume(r.Volumes, v.Name)
-	return added != nil && sameVolume(*added, v)
+	return added != nil && podspec.SameVolume(*added, v)
+}
+
+// A lostInstance is stored in the annotation lostKey when Graft removes a sidecar
+// that the workload still asks for. Without it the workload would look new, and
+// could be given another namespace's instance.
+type lostInstance struct {
+	// Instance is the namespace/name that the sidecar reported to.
+	Instance string `json:"instance"`
+	// Name is the name that the annotations asked for then. It is empty for "true".
+	Name string `json:"name,omitempty"`
+}
+
+func parseLostInstance(text string) (lost lostInstance) {
+	if text == "" || json.Unmarshal([]byte(text), &lost) != nil {
+		return lostInstance{}
+	}
+	return lostInstance{shortCopy(lost.Instance), shortCopy(lost.Name)}
+}
+
+// holdsFor reports whether the annotations still ask for the same. If not, a person has chosen anew.
+func (l lostInstance) holdsFor(want tenancy.Choice) bool {
+	return l.Instance != "" && l.Name == want.Name
 }

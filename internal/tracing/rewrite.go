@@ -12,29 +12,33 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 )
 
 // A rewrite works out the edits that give a workload a sidecar or take it away.
-// Both are one walk: keep or add what is wanted, take back what is ours and is
-// not, and leave the rest to the user.
+// The same code does both: it keeps or adds each entry that is wanted, removes
+// each recorded entry that is not, and leaves the user's entries alone.
 type rewrite struct {
 	*decider
 	editLog
 	want *sidecar // nil to remove
-	next record
+	// asRecorded keeps to a record of the first release: see rewriteFor.
+	asRecorded bool
+	next       record
 	// annotations are the workload's after the edits.
 	annotations      map[string]string
 	missedConfigMaps []string
 }
 
-func (d *decider) rewrite(want *sidecar) *rewrite {
-	r := &rewrite{decider: d, want: want}
+func (d *decider) rewrite(want *sidecar, asRecorded bool) *rewrite {
+	r := &rewrite{decider: d, want: want, asRecorded: asRecorded}
 	oldEnv := map[string][]corev1.EnvVar{}
 	for _, c := range d.old.pod().Containers {
 		oldEnv[c.Name] = c.Env
 	}
+	have := d.w.agent()
 	for i, c := range d.w.pod().Containers {
-		if c.Name != agentName {
+		if have == nil || c.Name != have.Name {
 			r.env(i, c, oldEnv[c.Name])
 		}
 	}
@@ -49,15 +53,14 @@ func (r *rewrite) container() {
 	name := func(c corev1.Container) string { return c.Name }
 	pod := r.w.pod()
 	containers := r.list(podPath("containers"), namesOf(pod.Containers, name), namesOf(r.old.pod().Containers, name))
-	const what = "container " + agentName
 	switch have := r.w.agent(); {
 	case have == nil && r.want != nil:
-		containers.add(agentName, r.want.container, what)
+		containers.add(r.want.container.Name, r.want.container, "container "+r.want.container.Name)
 	case have == nil:
 	case r.want == nil:
-		containers.remove(containers.index(agentName), what)
+		containers.remove(containers.index(have.Name), "container "+have.Name)
 	case !sameContainer(*have, r.want.container, pod.HostNetwork):
-		containers.replace(agentName, r.want.container, what+changedFields(*have, r.want.container, pod.HostNetwork))
+		containers.replace(have.Name, r.want.container, "container "+have.Name+changedFields(*have, r.want.container, pod.HostNetwork))
 	}
 }
 
@@ -76,7 +79,11 @@ func (r *rewrite) env(index int, app corev1.Container, before []corev1.EnvVar) {
 		case r.want == nil:
 			env.remove(i, describe(v.Name))
 		default:
-			r.next.addVar(app.Name, v.Name, value)
+			current := r.currentValue(v.Name, value)
+			if current != value {
+				env.setField(i, "value", current, describe(v.Name))
+			}
+			r.next.addVar(app.Name, v.Name, current)
 		}
 	}
 	for _, name := range appVars {
@@ -91,14 +98,27 @@ func (r *rewrite) env(index int, app corev1.Container, before []corev1.EnvVar) {
 	env.dropIfEmptied()
 }
 
+// currentValue returns the value for a variable that Graft once set to recorded. It
+// stays, unless the workload is a copy: web.shop becomes web.staging in staging.
+func (r *rewrite) currentValue(name, recorded string) string {
+	moved := !r.asRecorded && !strings.HasSuffix(recorded, "."+r.w.Metadata.Namespace)
+	if value, known := r.w.serviceName(); name == serviceNameVar && known && (r.w.creating || moved) {
+		return value
+	}
+	return recorded
+}
+
 func indexOfVar(env []corev1.EnvVar, name, value string) int {
 	return slices.IndexFunc(env, func(v corev1.EnvVar) bool { return v.Name == name && v.Value == value })
 }
 
 // newVar returns the value for a variable that the container's env lacks, and whether to add it.
 func (r *rewrite) newVar(app corev1.Container, name string) (string, bool) {
-	value, wanted := r.last.Env[app.Name][name]
-	if !wanted {
+	value, recorded := r.last.Env[app.Name][name]
+	wanted := recorded
+	if recorded {
+		value = r.currentValue(name, value)
+	} else {
 		value, wanted = r.w.varValue(name)
 	}
 	for _, from := range app.EnvFrom {
@@ -106,12 +126,24 @@ func (r *rewrite) newVar(app corev1.Container, name string) (string, bool) {
 			continue
 		}
 		keys, exists := r.configMapKeys(from.ConfigMapRef.Name)
+		if !exists && !recorded && r.injectedBefore(app.Name) {
+			// The variable was left out for a reason, and a restore may not have brought that ConfigMap yet.
+			return "", false
+		}
 		if !exists {
 			r.missedConfigMaps = append(r.missedConfigMaps, from.ConfigMapRef.Name)
 		}
 		wanted = !slices.ContainsFunc(keys, func(key string) bool { return from.Prefix+key == name })
 	}
 	return value, wanted
+}
+
+// injectedBefore reports whether an app container already ran beside the sidecar.
+func (r *rewrite) injectedBefore(app string) bool {
+	if r.old.agent() != nil {
+		return findContainer(r.old.pod().Containers, app) != nil
+	}
+	return r.w.agent() != nil
 }
 
 func (r *rewrite) volumes() {
@@ -135,7 +167,7 @@ func (r *rewrite) volumes() {
 			volumes.add(v.Name, v, what)
 		case !r.owned.hasVolume(*have):
 			continue
-		case !sameVolume(*have, v):
+		case !podspec.SameVolume(*have, v):
 			volumes.replace(v.Name, v, what)
 		}
 		r.next.Volumes = append(r.next.Volumes, v)
@@ -149,7 +181,7 @@ func (r *rewrite) dropMergedSource(volumes *list, have corev1.Volume) {
 	if added == nil || len(sources(have)) < 2 {
 		return
 	}
-	for source := range sources(*defaultedVolume(*added)) {
+	for source := range sources(*podspec.DefaultedVolume(*added)) {
 		if _, merged := sources(have)[source]; merged {
 			volumes.removeField(volumes.index(have.Name), source, "the injected source of volume "+quote(have.Name))
 		}
@@ -191,16 +223,24 @@ func (r *rewrite) metadata() {
 			annotations.remove(a.key)
 		}
 	}
+	if r.lost.Instance == "" {
+		annotations.remove(lostKey)
+	} else {
+		annotations.set(lostKey, string(jsondoc.Encode(r.lost)))
+	}
 	if r.want == nil {
 		labels.remove(injectedKey)
 		annotations.remove(recordKey)
 		return
 	}
-	r.next.Instance = r.want.instance.key()
+	r.next.Instance, r.next.Restored = r.want.instance, r.want.restored
+	if !r.asRecorded {
+		r.next.Image = r.want.image
+	}
 	if name, isPrefix := r.taggedName(); isPrefix {
 		r.next.GenerateName = name
 	}
-	labels.set(injectedKey, labelValue(r.want.instance.Name))
+	labels.set(injectedKey, labelValue(nameIn(r.want.instance)))
 	annotations.set(recordKey, r.next.String())
 	r.annotations = annotations.values
 }

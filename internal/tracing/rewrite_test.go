@@ -8,16 +8,16 @@ import (
 
 const pod = "/spec/template/spec"
 
-// Users store this text, so it must never change.
+// Users store this text, so it must always be read. The first release wrote it as it is here, with no image.
 func TestRecordFormat(t *testing.T) {
 	const golden = `{"instance":"shop/main","generateName":"web-",` +
 		`"env":{"app":{"JAEGER_PROPAGATION":"jaeger,b3,w3c","JAEGER_SERVICE_NAME":"web.shop"}},` +
 		`"volumes":[{"name":"ca","configMap":{"name":"ca"}}],"imagePullSecrets":["pull"],` +
 		`"annotations":["prometheus.io/port","prometheus.io/scrape"]}`
 	unnamed := web(t, "true", oneApp).patched(t, `[{op: remove, path: /metadata/name}, {op: add, path: /metadata/generateName, value: web-}]`)
-	got := clusterOf(jaeger(t, "shop/main", richSpec)).create(t, unnamed).value("metadata", "annotations", "graft.dev/tracing").Str()
-	if got != golden {
-		t.Errorf("got  %s\nwant %s", got, golden)
+	got := clusterOf(jaeger(t, "shop/main", richSpec)).create(t, unnamed).annotation("graft.dev/tracing")
+	if want := strings.Replace(golden, `,`, `,"image":"jaegertracing/jaeger-agent:1.62.0",`, 1); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	if r, ok := parseRecord(golden); !ok || r.String() != golden {
 		t.Errorf("read back as %s", r)

@@ -2,9 +2,11 @@ package tracing
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/podspec"
@@ -13,7 +15,11 @@ import (
 // A workload is the part of a Deployment, StatefulSet or DaemonSet that
 // decisions read. It is never encoded, so what it leaves out is not lost.
 type workload struct {
-	kind     string
+	kind string
+	raw  jsondoc.Raw
+	// creating is set in the admission of a new workload.
+	creating bool
+
 	Metadata struct {
 		Name          string            `json:"name"`
 		GenerateName  string            `json:"generateName"`
@@ -43,18 +49,22 @@ type podSpec struct {
 	Volumes        []corev1.Volume               `json:"volumes"`
 	PullSecrets    []corev1.LocalObjectReference `json:"imagePullSecrets"`
 	HostNetwork    bool                          `json:"hostNetwork"`
-	HostUsers      *bool                         `json:"hostUsers"`
-	OS             corev1.PodOS                  `json:"os"`
-	Security       corev1.SecurityContext        `json:"securityContext"` // the fields that a pod shares with a container
-	Resources      resources                     `json:"resources"`
 }
+
+// maxPodEntries bounds the memory that decoding takes. Each entry takes hundreds of bytes, even `{}`.
+const maxPodEntries = 2048
 
 func decodeWorkload(kind, namespace string, encoded []byte) (*workload, error) {
 	obj, err := jsondoc.Parse(encoded)
 	if err != nil {
 		return nil, err
 	}
-	w := &workload{kind: kind}
+	for _, list := range []string{"containers", "initContainers", "volumes"} {
+		if len(obj.Get(podPath(list)...).Items()) > maxPodEntries {
+			return nil, fmt.Errorf("spec.template.spec.%s has more than %d entries", list, maxPodEntries)
+		}
+	}
+	w := &workload{kind: kind, raw: encoded}
 	if err := podspec.Decode(obj, w); err != nil {
 		return nil, err
 	}
@@ -64,7 +74,11 @@ func decodeWorkload(kind, namespace string, encoded []byte) (*workload, error) {
 
 func (w *workload) pod() *podSpec { return &w.Spec.Template.Spec }
 
-// marked reports whether a container named jaeger-agent would be ours.
+func (w *workload) sameTemplate(other *workload) bool {
+	return equality.Semantic.DeepEqual(w.Spec.Template, other.Spec.Template)
+}
+
+// marked reports whether a container named jaeger-agent would be Graft's.
 func (w *workload) marked() bool {
 	_, labelled := w.Metadata.Labels[injectedKey]
 	return labelled || w.Metadata.Annotations[recordKey] != ""
@@ -76,6 +90,17 @@ func (w *workload) agent() *corev1.Container { return findContainer(w.pod().Cont
 // apps returns the containers other than the agent.
 func (w *workload) apps() []corev1.Container {
 	return slices.DeleteFunc(slices.Clone(w.pod().Containers), func(c corev1.Container) bool { return c.Name == agentName })
+}
+
+// runningContainers returns the containers that run beside the agent: apps and native sidecars.
+func (w *workload) runningContainers() []corev1.Container {
+	running := w.apps()
+	for _, c := range w.pod().InitContainers {
+		if podspec.IsNativeSidecar(&c) {
+			running = append(running, c)
+		}
+	}
+	return running
 }
 
 // serviceName returns the value for JAEGER_SERVICE_NAME, if a pod label gives one.
