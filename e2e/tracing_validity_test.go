@@ -29,6 +29,10 @@ func tracingContents() []tracingContent {
 		{security: "windowsOptions: {runAsUserName: a}", pod: "os: {name: linux}"},
 		{pod: "hostNetwork: true, " + hostProcess},
 		{pod: "hostNetwork: true", app: hostProcess},
+		{pod: "hostNetwork: true", app: "ports: [{containerPort: 80}]"},
+		{resources: "limits: {cpu: 2}", pod: "resources: {limits: {cpu: 1}}"},
+		{resources: "requests: {cpu: 600m}", pod: "resources: {requests: {cpu: 1}}", app: "resources: {requests: {cpu: 400m}}"},
+		{resources: "requests: {cpu: 601m}", pod: "resources: {requests: {cpu: 1}}", app: "resources: {requests: {cpu: 400m}}"},
 	}
 }
 
