@@ -16,6 +16,7 @@ spec:
       subresources:
         status: {}
       additionalPrinterColumns:
+        - {name: Status, type: string, jsonPath: .status.phase}
         - {name: Agent image, type: string, jsonPath: .spec.agent.image}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
@@ -75,6 +76,8 @@ spec:
                       type: array
                       items: {type: object, x-kubernetes-preserve-unknown-fields: true}
             status:
-              description: Written by jaeger-operator, where it runs. Graft never writes it.
+              description: >-
+                Whether sidecars can be made from this instance, as phase (Running or Failed) and as the
+                conditions Ready and Stalled. Graft leaves alone a status that has a version, which is jaeger-operator's.
               type: object
               x-kubernetes-preserve-unknown-fields: true
