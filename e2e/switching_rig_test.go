@@ -1,13 +1,18 @@
 package e2e
 
 import (
+	"bytes"
+	"context"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -15,14 +20,13 @@ import (
 
 	"github.com/graft/graft/e2e/internal/api"
 	"github.com/graft/graft/e2e/internal/cluster"
-	"github.com/graft/graft/e2e/internal/tools"
 )
 
-// A switchingRig runs the commands of docs/switching.md on a cluster.
+// A switchingRig runs graft switch, and the other commands of docs/switching.md, on a cluster.
 type switchingRig struct {
 	*cluster.Cluster
 	t *testing.T
-	// folder is the user's: it holds deploy/, graft and jq.
+	// folder is the user's: it holds deploy/.
 	folder string
 	// blocks holds the page's commands by heading, and unused those not yet run.
 	blocks map[string][]string
@@ -33,11 +37,7 @@ var headingOrBlock = regexp.MustCompile("(?ms)^#+ ([^\n]+)$|^```sh\n(.*?)^```$")
 
 func newSwitchingRig(t *testing.T, c *cluster.Cluster) switchingRig {
 	r := switchingRig{Cluster: c, t: t, folder: t.TempDir(), blocks: map[string][]string{}, unused: map[string]bool{}}
-	jq, err := tools.Extra("jq")
-	r.must(err)
-	for name, target := range map[string]string{"deploy": cluster.Path(t, "deploy"), "graft": cluster.Binary(t), "jq": jq} {
-		r.must(os.Symlink(target, filepath.Join(r.folder, name)))
-	}
+	r.must(os.Symlink(cluster.Path(t, "deploy"), filepath.Join(r.folder, "deploy")))
 	page, err := os.ReadFile(cluster.Path(t, "docs", "switching.md"))
 	r.must(err)
 	heading := ""
@@ -47,7 +47,9 @@ func newSwitchingRig(t *testing.T, c *cluster.Cluster) switchingRig {
 			continue
 		}
 		r.blocks[heading] = append(r.blocks[heading], match[2])
-		r.unused[match[2]] = true
+		if !strings.HasPrefix(match[2], "graft switch") {
+			r.unused[match[2]] = true
+		}
 	}
 	return r
 }
@@ -67,21 +69,107 @@ func (r switchingRig) step(name string, test func(switchingRig)) {
 	})
 }
 
-// follow runs the nth block under a heading, with the page's functions, and returns what it printed.
-func (r switchingRig) follow(heading string, n int) string {
+// follow runs the nth block under a heading.
+func (r switchingRig) follow(heading string, n int) {
 	r.t.Helper()
 	if n > len(r.blocks[heading]) {
 		r.t.Fatalf("the page has no block %d under %q", n, heading)
 	}
-	functions, block := r.blocks["First"][0], r.blocks[heading][n-1]
-	delete(r.unused, functions)
+	block := r.blocks[heading][n-1]
 	delete(r.unused, block)
-	shell := exec.CommandContext(r.t.Context(), "bash", "-euo", "pipefail", "-c", "PATH=$PWD:$PATH\n"+functions+block)
+	shell := exec.CommandContext(r.t.Context(), "bash", "-euo", "pipefail", "-c", block)
 	shell.Dir, shell.Env = r.folder, r.Environ()
 	out, err := shell.CombinedOutput()
 	r.t.Logf("%s, block %d:\n%s", heading, n, out)
 	r.must(err)
-	return string(out)
+}
+
+// plan requires that a dry run prints a golden plan, and returns its warnings.
+func (r switchingRig) plan(golden string, args ...string) string {
+	r.t.Helper()
+	stdout, stderr, err := r.TryGraft(append([]string{"switch", "--dry-run"}, args...)...)
+	r.must(err)
+	expectGolden(r.t, golden, strings.ReplaceAll(stdout, r.Server, "SERVER"))
+	return stderr
+}
+
+// expectRefusal requires that a switch fails with one line, before it has written anything.
+func (r switchingRig) expectRefusal(want string, args ...string) {
+	r.t.Helper()
+	before := fmt.Sprint(r.In(cluster.SystemNamespace).List("configmap"))
+	stdout, stderr, err := r.TryGraft(append([]string{"switch"}, args...)...)
+	lines := strings.Split(strings.TrimSpace(stderr), "\n")
+	if api.Code(err) != 1 || !strings.Contains(lines[len(lines)-1], want) || strings.Contains(stdout, "[1/") ||
+		before != fmt.Sprint(r.In(cluster.SystemNamespace).List("configmap")) {
+		r.t.Errorf("switch %s: want a refusal with %q, got %v\n%s", args, want, err, stdout)
+	}
+}
+
+// switchKilled runs a switch again and again. It kills each run at its first
+// write that no earlier run made, before the answer arrives, and then calls
+// check. The last run must succeed, and its output is returned.
+func (r switchingRig) switchKilled(check func(), args ...string) string {
+	r.t.Helper()
+	var (
+		mu   sync.Mutex
+		kill context.CancelFunc
+		seen = map[string]bool{}
+	)
+	token := r.Token("default", "operator")
+	kubeconfig := r.Interpose(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
+		req.Header.Set("Authorization", "Bearer "+token)
+		if req.Method == http.MethodGet || strings.HasSuffix(req.URL.Path, "accessreviews") {
+			server.ServeHTTP(w, req)
+			return
+		}
+		if req.Method == http.MethodDelete && !deletable.MatchString(req.URL.Path) {
+			r.t.Errorf("the switch deletes %s", req.URL.Path)
+		}
+		body, _ := io.ReadAll(req.Body)
+		req.Body = io.NopCloser(bytes.NewReader(body))
+		mu.Lock()
+		defer mu.Unlock()
+		write := req.Method + req.URL.Path + string(body)
+		if seen[write] {
+			server.ServeHTTP(w, req)
+			return
+		}
+		seen[write] = true
+		server.ServeHTTP(httptest.NewRecorder(), req)
+		kill()
+		<-req.Context().Done()
+	})
+	for kills := 0; kills < 100; kills++ {
+		ctx, cancel := context.WithCancel(r.t.Context())
+		mu.Lock()
+		kill = cancel
+		mu.Unlock()
+		out, err := exec.CommandContext(ctx, cluster.Binary(r.t), append([]string{"switch", "--yes", "--timeout=90s", "--kubeconfig", kubeconfig}, args...)...).CombinedOutput()
+		killed := ctx.Err() != nil
+		cancel()
+		if !killed {
+			if err != nil || kills < 3 {
+				r.t.Fatalf("switch %s, after %d kills: %v\n%s", args, kills, err, out)
+			}
+			r.t.Logf("switch %s ended after %d kills", args, kills)
+			return string(out)
+		}
+		if check != nil {
+			check()
+		}
+	}
+	r.t.Fatalf("switch %s keeps making new writes", args)
+	return ""
+}
+
+// deletable matches Graft's own objects and upstream's webhooks.
+var deletable = regexp.MustCompile(`/graft-[\w-]+$|-webhook-configuration$`)
+
+func (r switchingRig) switchAtOnce(args ...string) string {
+	r.t.Helper()
+	stdout, _, err := r.TryGraft(append([]string{"switch", "--yes", "--timeout=90s"}, args...)...)
+	r.must(err)
+	return stdout
 }
 
 // workloads describes, by name, all that a switch must leave alone in the takeover files' namespaces.

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +17,7 @@ const (
 	overriderCRD  = "customresourcedefinition/yurtappoverriders.apps.openyurt.io"
 )
 
-// TestSwitching follows docs/switching.md on a cluster that all three upstreams have used.
+// TestSwitching switches there and back on a cluster that all three upstreams have used.
 func TestSwitching(t *testing.T) {
 	t.Parallel()
 	c := cluster.Start(t, cluster.Options{Deploy: cluster.Nothing, NoControllers: true, NoGraft: true})
@@ -30,7 +28,11 @@ func TestSwitching(t *testing.T) {
 	c.Create(upstreamCRD("apps.openyurt.io", "YurtAppDaemon", "Namespaced", "v1alpha1"))
 	c.Create(upstreamCRD("apps.openyurt.io", "YurtAppOverrider", "Namespaced", "v1alpha1"))
 	c.Create(upstreamCRD("jaegertracing.io", "Jaeger", "Namespaced", "v1"))
+	c.Create(upstreamCRD("apps.kruise.io", "CloneSet", "Namespaced", "v1alpha1"))
+	c.Create(upstreamCRD("apps.kruise.io", "NodeImage", "Cluster", "v1alpha1"))
+	c.Create(upstreamCRD("raven.openyurt.io", "Gateway", "Cluster", "v1beta1"))
 	c.AwaitCRDs()
+	c.Create(`{apiVersion: apps.kruise.io/v1alpha1, kind: NodeImage, metadata: {name: bookkeeping}}`)
 	for _, file := range []string{"takeover/kruise", "takeover/openyurt", "takeover/jaeger-operator", "switching/managers"} {
 		c.Replay("testdata/" + file + ".yaml")
 	}
@@ -40,8 +42,12 @@ func TestSwitching(t *testing.T) {
 	c.StartControllers()
 
 	r := newSwitchingRig(t, c)
-	r.follow("First", 2)
+	c.Kubectl("create", "serviceaccount", "operator")
+	c.Kubectl("create", "clusterrolebinding", "operator", "--clusterrole=cluster-admin", "--serviceaccount=default:operator")
+	r.expectRefusal("apply deploy/0*.yaml first", "from", "kruise", "--yes")
+	r.follow("First", 1)
 	c.Graft = c.StartGraft()
+	c.In(cluster.SystemNamespace).Expect("lease/graft", `{spec: {holderIdentity: {$not: null}}}`)
 	r.step("OpenKruise", switchFromKruise)
 	r.step("OpenKruise before v1beta1", switchFromOlderKruise)
 	tally := c.Tally()
@@ -66,17 +72,21 @@ func switchFromKruise(r switchingRig) {
 	upstream := r.specs(append(r.addWebhooks("kruise", "Fail", kruiseHooks...), sidecarSetCRD, podStateCRD, "namespace/kruise-system")...)
 	history := r.In("kruise-system").List(revisions)
 
-	if said := r.follow("From OpenKruise", 1); !strings.Contains(said, set+": unchanged") || !strings.Contains(said, "pinned revision "+pinned) {
-		r.t.Errorf("explain does not say that the set stays as it is, with its pin")
+	r.Create(`{apiVersion: apps.kruise.io/v1alpha1, kind: CloneSet, metadata: {name: web}}`)
+	r.expectRefusal("clonesets.apps.kruise.io (default/web)", "from", "kruise", "--yes")
+	r.Delete("cloneset/web")
+	r.expectRefusal("cluster-admin", "from", "kruise", "--yes", "--as", "system:serviceaccount:graft-system:graft")
+	r.expectRefusal("nothing was changed", "from", "kruise") // with no input
+	r.plan("switch-from-kruise", "from", "kruise")
+
+	neverBare := func() {
+		if born, err := sleep.API.Admit(newPod); err == nil && len(born.Object.Items("spec.containers")) < 2 {
+			r.t.Errorf("in mid-switch, a pod started without its sidecar")
+		}
 	}
-	r.follow("From OpenKruise", 2)
-	r.expectWarning("OpenKruise", "pod.kb.io")
-	if _, err := sleep.API.Admit(newPod); err == nil {
-		r.t.Errorf("in mid-switch, a pod got past both webhooks")
-	}
-	r.follow("From OpenKruise", 3)
+	r.switchKilled(neverBare, "from", "kruise")
 	r.expectNoWarning("OpenKruise")
-	r.follow("From OpenKruise", 4)
+	r.follow("From OpenKruise", 2)
 	r.ExpectGone("namespace/kruise-system")
 	r.ExpectCount("secret?labelSelector=owner=helm", 1, `{metadata: {labels: {name: shop}}}`)
 
@@ -105,7 +115,8 @@ func switchFromKruise(r switchingRig) {
 	r.Expect(set, `{status: {updatedReadyPods: 3}}`)
 
 	before = r.settled()
-	r.follow("Back to OpenKruise", 1)
+	r.plan("switch-back-kruise", "back", "kruise")
+	r.switchKilled(neverBare, "back", "kruise")
 	r.expectRestored(upstream)
 	r.expectUntouched(before)
 	kruise := r.In("kruise-system")
@@ -128,24 +139,49 @@ func switchFromOlderKruise(r switchingRig) {
 	}
 	r.Create(upstreamCRD("apps.kruise.io", "SidecarSet", "Cluster", "v1alpha1"))
 	r.Create(upstreamCRD("apps.kruise.io", "PersistentPodState", "Namespaced", "v1alpha1"))
-	const set = "/apis/apps.kruise.io/v1alpha1/sidecarsets"
-	r.Eventually(func() error {
-		_, err := r.API.Do("POST", set, "", `{apiVersion: apps.kruise.io/v1alpha1, kind: SidecarSet, metadata: {name: old},
-  spec: {namespace: default, selector: {matchLabels: {app: old}}, containers: [{name: side, image: "side:1"}]}}`)
-		return err
-	})
-	r.Create(cluster.ReadObjects(r.t, "testdata/switching/managers.yaml")[1])
-	upstream := r.specs(append(r.addWebhooks("kruise", "Fail", kruiseHooks...), sidecarSetCRD, podStateCRD)...)
-
-	if said := r.follow("From OpenKruise", 1); !strings.Contains(said, "app=old") {
-		r.t.Errorf("explain does not describe the set")
+	// Its user relies on the gate that allows every annotation, and so has no allow-list.
+	for _, namespace := range []string{"kruise-system", cluster.SystemNamespace} {
+		r.In(namespace).Delete("configmap/kruise-configuration")
 	}
-	r.follow("From OpenKruise", 2)
-	r.follow("From OpenKruise", 3)
+	const (
+		set      = "/apis/apps.kruise.io/v1alpha1/sidecarsets/old"
+		manifest = `{apiVersion: apps.kruise.io/v1alpha1, kind: SidecarSet, metadata: {name: old}, spec: {namespace: default,
+  selector: {matchLabels: {app: old}}, containers: [{name: side, image: "side:%d"}], patchPodMetadata: [{annotations: {team: a}}]}}`
+	)
+	apply := func(version int) {
+		r.Eventually(func() error {
+			_, _, err := r.TryKubectl("---\n"+fmt.Sprintf(manifest, version), "apply", "-f", "-", "--cache-dir", r.t.TempDir())
+			return err
+		})
+	}
+	apply(1)
+	r.Create(cluster.ReadObjects(r.t, "testdata/switching/managers.yaml")[1])
+	r.In("kruise-system").Patch("deployment/kruise-controller-manager", `{spec: {replicas: 2}}`)
+	webhooks := r.addWebhooks("kruise", "Fail", kruiseHooks...)
+	upstream := r.specs(append(webhooks, sidecarSetCRD, podStateCRD)...)
+
+	if _, warnings, _ := r.TryGraft("switch", "from", "kruise", "--dry-run"); !strings.Contains(warnings, "the allow-list gets a rule for team") {
+		r.t.Errorf("the plan does not mention the allow-list: %s", warnings)
+	}
+	r.switchAtOnce("from", "kruise")
 	r.Expect(sidecarSetCRD, `{status: {storedVersions: [v1alpha1, v1beta1]}}`)
-	r.follow("Back to OpenKruise", 1)
+	r.AwaitWebhookConfigurations()
+	apply(2)
+	r.Expect(set, `{spec: {namespaceSelector: {$not: null}}, status: {observedGeneration: {$not: 1}}}`)
+
+	r.switchKilled(nil, "back", "kruise")
 	r.expectRestored(upstream)
-	r.Expect(set+"/old", `{spec: {namespace: default, containers: [{image: "side:1"}]}, status: {latestRevision: {$regex: old-}}}`)
+	r.Expect(set, `{spec: {namespace: default, namespaceSelector: null, containers: [{image: "side:2"}]}, status: {latestRevision: {$regex: old-}}}`)
+	r.In("kruise-system").Expect("deployment/kruise-controller-manager", `{spec: {replicas: 2}}`)
+	r.In("kruise-system").Expect("configmap/kruise-configuration", `{data: {SidecarSet_PatchPodMetadata_WhiteList: {$json: {rules: []}}}}`)
+	// As if OpenKruise ran again: kubectl apply must still work.
+	for _, ref := range webhooks {
+		r.Delete(ref)
+	}
+	apply(3)
+	if said := r.switchAtOnce("back", "kruise"); !strings.HasPrefix(said, "Nothing to do") {
+		r.t.Errorf("going back twice says: %s", said)
+	}
 }
 
 var yurtHooks = []upstreamHook{
@@ -192,17 +228,21 @@ func switchFromYurt(r switchingRig) {
 	before := r.settled()
 	upstream := r.specs(append(r.addWebhooks("yurt-manager", "Fail", yurtHooks...), nodePoolCRD, appSetCRD, appDaemonCRD, overriderCRD)...)
 
-	r.expectRolls(r.follow("From OpenYurt", 1), "deployment/"+west)
-	r.follow("From OpenYurt", 2)
+	r.Create(`{apiVersion: raven.openyurt.io/v1beta1, kind: Gateway, metadata: {name: edge}}`)
+	r.expectRefusal("gateways.raven.openyurt.io (edge)", "from", "openyurt", "--yes")
+	r.Delete("gateway/edge")
+	r.plan("switch-from-openyurt", "from", "openyurt")
+	r.switchKilled(nil, "from", "openyurt")
 	const inPools = "deployment?labelSelector=apps.openyurt.io/pool-name"
 	r.In("").ExpectCount(inPools, 5, `{metadata: {annotations: {graft.dev/pool-render: {$not: null}}}}`)
 	chain.Expect("deployment/"+west, `{spec: {template: {spec: {containers: [{image: "till:west"}]}}}}`)
 	r.expectNoWarning("OpenYurt")
-	r.follow("From OpenYurt", 3)
+	r.follow("From OpenYurt", 2)
 	r.expectUntouched(before, "case-d03a31/"+west)
 
 	before = r.settled()
-	r.follow("Back to OpenYurt", 1)
+	r.plan("switch-back-openyurt", "back", "openyurt")
+	r.switchKilled(nil, "back", "openyurt")
 	r.expectRestored(upstream)
 	r.expectUntouched(before)
 	// OpenYurt finds its workloads and history by these.
@@ -222,43 +262,42 @@ func switchFromJaeger(r switchingRig) {
 	webhooks := r.addWebhooks("jaeger-operator", "Ignore", upstreamHook{injector, "apps", "deployments"}, upstreamHook{"jaeger.kb.io", "jaegertracing.io", "jaegers"})
 	upstream := r.specs(append(webhooks, "customresourcedefinition/jaegers.jaegertracing.io")...)
 
-	r.expectRolls(r.follow("From jaeger-operator", 1), "deployment/missed")
-	r.follow("From jaeger-operator", 2)
+	backup := r.WriteFile("backup.json", []byte(r.Kubectl(append([]string{"get", "-o", "json"}, webhooks...)...)))
+	r.plan("switch-from-jaeger-operator", "from", "jaeger-operator")
+	r.switchKilled(nil, "from", "jaeger-operator")
 	r.Expect(webhooks[0], `{webhooks: [{name: jaeger.kb.io}]}`)
 	const injected = "deployment?labelSelector=sidecar.jaegertracing.io/injected=main"
 	r.In("").ExpectCount(injected, 4, `{metadata: {annotations: {graft.dev/tracing: {$not: null}}}}`)
 	r.expectNoWarning("jaeger-operator")
-	r.follow("From jaeger-operator", 3)
+	r.follow("From jaeger-operator", 2)
 	r.expectUntouched(before, "case-bb9df4/missed")
 
 	// An upgrade of the operator brings its webhook back.
 	r.Create(upstreamConfiguration("Mutating", "jaeger-operator", "Ignore", upstreamHook{injector, "apps", "deployments"}))
 	r.expectWarning("jaeger-operator", injector)
 
+	r.switchAtOnce("from", "jaeger-operator")
+	r.expectNoWarning("jaeger-operator")
+
+	traced.Create(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, annotations: {sidecar.jaegertracing.io/inject: "true"}},
+  spec: {replicas: 0, selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {containers: [{name: app, image: "app:1"}]}}}}`)
+	traced.Expect("statefulset/db", `{metadata: {annotations: {graft.dev/tracing: {$not: null}}}}`)
+	r.expectRefusal("StatefulSets case-bb9df4/db", "back", "jaeger-operator", "--yes")
+	traced.Delete("statefulset/db")
+
 	before = r.settled()
-	r.follow("Back to jaeger-operator", 1)
+	r.plan("switch-back-jaeger-operator", "back", "jaeger-operator")
+	r.switchKilled(nil, "back", "jaeger-operator")
 	r.expectRestored(upstream)
 	r.expectUntouched(before)
 	r.In("").ExpectCount(injected, 4, `{metadata: {annotations: {graft.dev/tracing: null}},
   spec: {template: {spec: {containers: {$has: [{name: jaeger-agent}]}}}}}`)
 	r.In("observability").Expect("deployment/jaeger-operator", `{spec: {replicas: 1}}`)
-}
 
-var announcedRoll = regexp.MustCompile(`replaces its pods|its pods are replaced|gets a sidecar`)
-
-// expectRolls requires that explain announced new pods for exactly these workloads.
-func (r switchingRig) expectRolls(said string, want ...string) {
-	r.t.Helper()
-	var got []string
-	object := ""
-	for line := range strings.Lines(said) {
-		if !strings.HasPrefix(line, " ") {
-			object, _, _ = strings.Cut(line, " ")
-		} else if announcedRoll.MatchString(line) {
-			got = append(got, object)
-		}
-	}
-	if !slices.Equal(got, want) {
-		r.t.Errorf("explain announces new pods for %q, want %q", got, want)
-	}
+	// A switch that was made by hand left no record, so the way back starts from files.
+	r.switchAtOnce("from", "jaeger-operator")
+	r.In(cluster.SystemNamespace).Delete("configmap/graft-switch-jaeger-operator")
+	r.expectRefusal("pass -f", "back", "jaeger-operator", "--yes")
+	r.switchAtOnce("back", "jaeger-operator", "-f", backup)
+	r.expectRestored(upstream)
 }

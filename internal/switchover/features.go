@@ -66,7 +66,7 @@ func (p *planner) shippedIn(ctx context.Context, pattern string) ([]shipped, err
 	return all, nil
 }
 
-func (p *planner) featureNames() string { return strings.Join(p.features, " and ") }
+func (p *planner) featureNames() string { return strings.Join(p.features, ", ") }
 
 // isInstalled reports whether the first of the features has its marker.
 func (p *planner) isInstalled(ctx context.Context) (bool, error) {
@@ -113,7 +113,7 @@ func (p *planner) planInstall(ctx context.Context) error {
 			}
 			return "", nil
 		})
-	}, "Install Graft's %s", p.featureNames())
+	}, "Install Graft's features (%s)", p.featureNames())
 	return err
 }
 
@@ -136,7 +136,7 @@ func (p *planner) planRemoval(ctx context.Context, only func(shipped) bool, desc
 }
 
 func (p *planner) planUninstall(ctx context.Context) error {
-	return p.planRemoval(ctx, func(shipped) bool { return true }, "Remove Graft's "+p.featureNames()+"; the CRDs and their objects stay")
+	return p.planRemoval(ctx, func(shipped) bool { return true }, "Remove Graft's features ("+p.featureNames()+"); the CRDs and their objects stay")
 }
 
 // removeAnnotation takes one of Graft's annotations off workloads. Graft may
