@@ -72,7 +72,7 @@ func serve(ctx context.Context, config cli.ServerConfig) error {
 		certFile, keyFile = filepath.Join(installation.CertDir, "tls.crt"), filepath.Join(installation.CertDir, "tls.key")
 	}
 	certificate := tlsutil.NewReloader(certFile, keyFile, log, metrics)
-	keeper := install.New(core, installation)
+	installer := install.New(core, installation)
 	features := registry.New(core)
 	podGuard := guard.New(core, features.PodRuleSources()...)
 
@@ -83,7 +83,7 @@ func serve(ctx context.Context, config cli.ServerConfig) error {
 			if !certificate.Loaded() {
 				return errors.New("no certificate is loaded yet")
 			}
-			return errors.Join(features.Ready(), keeper.Ready())
+			return errors.Join(features.Ready(), installer.Ready())
 		},
 		Healthy:       features.Healthy,
 		ShutdownDelay: config.ShutdownDelay, Metrics: metrics, Log: log,
@@ -91,7 +91,7 @@ func serve(ctx context.Context, config cli.ServerConfig) error {
 
 	// Admission goes on after the signal, and so must what it relies on.
 	defer core.Stores.Start()()
-	defer start(context.WithoutCancel(ctx), certificate.Run, keeper.Run, features.Run, core.Events.Run)()
+	defer start(context.WithoutCancel(ctx), certificate.Run, installer.Run, features.Run, core.Events.Run)()
 	// The lease, though, is handed over at once.
 	defer start(ctx, func(ctx context.Context) {
 		election.Run(ctx, func(term context.Context) {

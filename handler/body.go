@@ -10,19 +10,19 @@ import (
 	"strings"
 )
 
-// A rejection is the HTTP answer to a request that is not a review we can take.
-type rejection struct {
+// An httpError is the answer to a request that is not an acceptable review.
+type httpError struct {
 	status  int
 	message string
 }
 
 var (
-	tooLarge = &rejection{http.StatusRequestEntityTooLarge, fmt.Sprintf("the review is larger than %d MiB", maxReviewBytes>>20)}
-	tooBusy  = &rejection{http.StatusTooManyRequests, "too many large reviews are in flight; try again"}
-	notJSON  = &rejection{http.StatusUnsupportedMediaType, "the Content-Type must be application/json"}
+	tooLarge = &httpError{http.StatusRequestEntityTooLarge, fmt.Sprintf("the review is larger than %d MiB", maxReviewBytes>>20)}
+	tooBusy  = &httpError{http.StatusTooManyRequests, "too many large reviews are in flight; try again"}
+	notJSON  = &httpError{http.StatusUnsupportedMediaType, "the Content-Type must be application/json"}
 )
 
-func (r *rejection) send(w http.ResponseWriter) {
+func (r *httpError) send(w http.ResponseWriter) {
 	if r.status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1") // the API server then retries within its deadline
 	}
@@ -36,7 +36,7 @@ type body struct {
 }
 
 // read reads all of req's body. Whatever it returns, it may have reserved memory.
-func (b *body) read(req *http.Request, limits *limiter) *rejection {
+func (b *body) read(req *http.Request, limits *limiter) *httpError {
 	mediaType, _, _ := strings.Cut(req.Header.Get("Content-Type"), ";")
 	if !strings.EqualFold(strings.TrimSpace(mediaType), "application/json") {
 		return notJSON
@@ -44,7 +44,7 @@ func (b *body) read(req *http.Request, limits *limiter) *rejection {
 	if req.ContentLength > maxReviewBytes {
 		return tooLarge
 	}
-	// Room is always one byte more than is allowed, to see the end or the excess.
+	// The buffer has one byte more than is allowed, so that a read shows whether the body ends in time.
 	room := smallReviewBytes + 1
 	for b.bytes = slices.Grow(b.bytes[:0], room); ; {
 		n, err := req.Body.Read(b.bytes[len(b.bytes):room])
@@ -55,9 +55,9 @@ func (b *body) read(req *http.Request, limits *limiter) *rejection {
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			return &rejection{http.StatusRequestTimeout, "the review did not arrive in time"}
+			return &httpError{http.StatusRequestTimeout, "the review did not arrive in time"}
 		case err != nil:
-			return &rejection{http.StatusBadRequest, "the review was cut short: " + err.Error()}
+			return &httpError{http.StatusBadRequest, "the review was cut short: " + err.Error()}
 		case len(b.bytes) < room:
 			continue
 		}

@@ -20,62 +20,62 @@ const (
 	// Buffers up to this size are kept for the next request.
 	maxPooledBytes = 128 << 10
 
-	// A review that weighs more than this is heavy, and waits for the lane.
-	heavyWeight = 1 << 20
-	// While the process holds more than this, garbage is cleared around each heavy review.
-	crowdedBytes = 96 << 20
+	// A review that would take more memory than this once decoded needs the largeRequestSlot.
+	largeRequestBytes = 1 << 20
+	// While the process holds more than this, it frees memory before and after each large review.
+	highMemoryBytes = 96 << 20
 )
 
 // A limiter keeps unusual reviews from taking the memory that usual ones need.
 type limiter struct {
 	reserved atomic.Int64
-	// lane admits one heavy review at a time. Opened and decoded, a review of many
-	// small values takes a hundred times its size.
-	lane chan struct{}
+	// largeRequestSlot lets one large review be decoded at a time. A review of many
+	// small values can take a hundred times its size.
+	largeRequestSlot chan struct{}
 }
 
-func newLimiter() *limiter { return &limiter{lane: make(chan struct{}, 1)} }
+func newLimiter() *limiter { return &limiter{largeRequestSlot: make(chan struct{}, 1)} }
 
-// reserve reports whether a large body may have this much memory, until giveBack.
+// reserve reports whether a large body may have this much memory, until release.
 func (l *limiter) reserve(size int) bool {
 	if l.reserved.Add(int64(size)) > maxLargeBytesInFlight {
 		l.reserved.Add(-int64(size))
 		return false
 	}
-	if size > heavyWeight && crowded() {
+	if size > largeRequestBytes && memoryIsHigh() {
 		debug.FreeOSMemory()
 	}
 	return true
 }
 
-// weightOf estimates the memory that a review takes once it is opened. It counts
-// commas for values, which it can do before parsing.
-func weightOf(body []byte) int {
+// decodedSize estimates the memory that a review takes once it is decoded. It
+// counts commas in place of values, so that it needs no parsing.
+func decodedSize(body []byte) int {
 	const bytesPerValue = 100
 	return len(body) + bytesPerValue*bytes.Count(body, []byte{','})
 }
 
-// enterLane reports whether the lane came free soon enough.
-func (l *limiter) enterLane(ctx context.Context) bool {
+// takeSlot reports whether it got the largeRequestSlot in time.
+func (l *limiter) takeSlot(ctx context.Context) bool {
 	ctx, cancel := kube.WithCacheTimeout(ctx)
 	defer cancel()
 	select {
-	case l.lane <- struct{}{}:
+	case l.largeRequestSlot <- struct{}{}:
 		return true
 	case <-ctx.Done():
 		return false
 	}
 }
 
-// giveBack frees a request's reserved memory, and the lane if it holds that.
-func (l *limiter) giveBack(reserved int, inLane bool) {
+// release frees a request's reserved memory, and the largeRequestSlot if it holds that.
+func (l *limiter) release(reserved int, holdsSlot bool) {
 	give := func() {
 		l.reserved.Add(-int64(reserved))
-		if inLane {
-			<-l.lane
+		if holdsSlot {
+			<-l.largeRequestSlot
 		}
 	}
-	if !inLane || !crowded() {
+	if !holdsSlot || !memoryIsHigh() {
 		give()
 		return
 	}
@@ -85,10 +85,10 @@ func (l *limiter) giveBack(reserved int, inLane bool) {
 	}()
 }
 
-// crowded matters because the runtime keeps freed pages for a while, and a large
-// allocation that does not fit them takes fresh ones on top.
-func crowded() bool {
+// memoryIsHigh counts freed pages too. The runtime keeps those for a while, and a
+// large allocation that does not fit into them takes new pages as well.
+func memoryIsHigh() bool {
 	memory := []runtimemetrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	runtimemetrics.Read(memory)
-	return memory[0].Value.Uint64()-memory[1].Value.Uint64() > crowdedBytes
+	return memory[0].Value.Uint64()-memory[1].Value.Uint64() > highMemoryBytes
 }

@@ -63,16 +63,16 @@ func TestStalledLargeBodyHoldsUpOnlyOtherLargeOnes(t *testing.T) {
 }
 
 func TestHeavyReviewsTakeTurns(t *testing.T) {
-	if weightOf([]byte(reviewOfSize(heavyWeight/2))) > heavyWeight || weightOf([]byte(strings.Repeat("{},", 11000))) <= heavyWeight {
+	if decodedSize([]byte(reviewOfSize(largeRequestBytes/2))) > largeRequestBytes || decodedSize([]byte(strings.Repeat("{},", 11000))) <= largeRequestBytes {
 		t.Error("many small values make a review heavy sooner than one long one does")
 	}
 	synctest.Test(t, func(t *testing.T) {
 		limits := newLimiter()
-		if !limits.enterLane(t.Context()) || limits.enterLane(t.Context()) {
+		if !limits.takeSlot(t.Context()) || limits.takeSlot(t.Context()) {
 			t.Fatal("the lane takes exactly one")
 		}
-		go limits.giveBack(0, true)
-		if !limits.enterLane(t.Context()) {
+		go limits.release(0, true)
+		if !limits.takeSlot(t.Context()) {
 			t.Error("the next must get its turn")
 		}
 	})

@@ -100,7 +100,7 @@ func (r *review) decode(body []byte) error {
 	return checkRoute(r.request.Route())
 }
 
-// parse holds body against the shape of its kind. The kind is inside the
+// parse checks body against the shape of its kind. The kind is inside the
 // body, so it tries the pod's shape first: nearly every review then takes one pass.
 func (r *review) parse(body []byte) (*jsondoc.Value, error) {
 	root, err := r.parser.Parse(body, podReview)
@@ -141,7 +141,7 @@ func checkRoute(route admission.Route) error {
 	return errors.New("request.operation: must be CREATE, UPDATE, DELETE or CONNECT")
 }
 
-// checkComplete demands what steps rely on. A request that has none needs less.
+// checkComplete requires the fields that steps rely on. A request with no steps may lack them.
 func checkComplete(req *admission.Request) error {
 	switch {
 	case req.Operation != admissionv1.Delete && req.Object.Root() == nil:

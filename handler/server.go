@@ -20,7 +20,7 @@ import (
 
 const (
 	maxHeaderBytes = 16 << 10
-	// The webhooks time out after 5 s, so nobody is waiting for a slower exchange.
+	// The webhooks time out after 5 s, so nobody is waiting for a slower request.
 	readTimeout = 10 * time.Second
 	// This counts from the end of the headers, so it includes the time to read the body.
 	writeTimeout = 2 * readTimeout

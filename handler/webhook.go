@@ -24,59 +24,61 @@ type webhook struct {
 	log     *slog.Logger
 }
 
-// An exchange is the memory that one request needs, kept for the next.
-type exchange struct {
-	body   body
-	review review
-	answer []byte
-	route  admission.Route // unrouted unless it is in the table
-	inLane bool
+// requestBuffers is the memory that one request needs. It is reused for the next.
+type requestBuffers struct {
+	body      body
+	review    review
+	response  []byte
+	route     admission.Route // unrouted unless it is in the table
+	holdsSlot bool
 }
 
 var jsonContent = []string{"application/json"}
 
-var exchanges = sync.Pool{New: func() any { return new(exchange) }}
+var bufferPool = sync.Pool{New: func() any { return new(requestBuffers) }}
 
 func (h *webhook) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	began := time.Now()
-	x, _ := exchanges.Get().(*exchange)
-	defer h.release(x)
-	x.route = unrouted
-	result := h.serve(w, req, x)
-	h.metrics.observe(h.name, x.route, result, time.Since(began))
+	buffers, _ := bufferPool.Get().(*requestBuffers)
+	defer h.release(buffers)
+	buffers.route = unrouted
+	result := h.serve(w, req, buffers)
+	h.metrics.observe(h.name, buffers.route, result, time.Since(began))
 }
 
-func (h *webhook) release(x *exchange) {
-	reserved, inLane := x.body.reserved, x.inLane
-	if x.body.reserved = 0; !inLane && max(cap(x.body.bytes), cap(x.answer)) <= maxPooledBytes {
-		exchanges.Put(x)
+func (h *webhook) release(buffers *requestBuffers) {
+	reserved, holdsSlot := buffers.body.reserved, buffers.holdsSlot
+	buffers.body.reserved = 0
+	if !holdsSlot && max(cap(buffers.body.bytes), cap(buffers.response)) <= maxPooledBytes {
+		bufferPool.Put(buffers)
 	} else {
-		*x = exchange{} // so that giveBack can free it
+		*buffers = requestBuffers{} // so that release can free it
 	}
-	h.limits.giveBack(reserved, inLane)
+	h.limits.release(reserved, holdsSlot)
 }
 
-func (h *webhook) serve(w http.ResponseWriter, req *http.Request, x *exchange) outcome {
-	if rejected := x.body.read(req, h.limits); rejected != nil {
-		return h.reject(w, rejected)
+func (h *webhook) serve(w http.ResponseWriter, req *http.Request, buffers *requestBuffers) outcome {
+	if failure := buffers.body.read(req, h.limits); failure != nil {
+		return h.reject(w, failure)
 	}
-	if weightOf(x.body.bytes) > heavyWeight {
-		if x.inLane = h.limits.enterLane(req.Context()); !x.inLane {
+	if decodedSize(buffers.body.bytes) > largeRequestBytes {
+		buffers.holdsSlot = h.limits.takeSlot(req.Context())
+		if !buffers.holdsSlot {
 			return h.reject(w, tooBusy)
 		}
 	}
-	request := &x.review.request
-	err := x.review.decode(x.body.bytes)
+	request := &buffers.review.request
+	err := buffers.review.decode(buffers.body.bytes)
 	if err == nil && h.table[request.Route()] != nil {
-		x.route, err = request.Route(), checkComplete(request)
+		buffers.route, err = request.Route(), checkComplete(request)
 	}
 	if err != nil {
-		return h.reject(w, &rejection{http.StatusBadRequest, "the body is not a valid AdmissionReview: " + err.Error()})
+		return h.reject(w, &httpError{http.StatusBadRequest, "the body is not a valid AdmissionReview: " + err.Error()})
 	}
 
 	err = kube.Recover(func() error { return h.table.Admit(req.Context(), request) })
-	refusal, refused := errors.AsType[*admission.Denial](err)
-	if err != nil && !refused {
+	denial, isDenial := errors.AsType[*admission.Denial](err)
+	if err != nil && !isDenial {
 		// An HTTP error leaves it to the failure policy; allowed: false would not.
 		h.logRequest(req.Context(), slog.LevelError, "cannot answer a review", request, slog.Any("err", err))
 		w.Header().Set("Retry-After", "1")
@@ -85,27 +87,27 @@ func (h *webhook) serve(w http.ResponseWriter, req *http.Request, x *exchange) o
 	}
 
 	result, patch := allowed, []byte(nil)
-	if refused {
+	if isDenial {
 		result = denied
 	} else if h.mutates && request.Object.Changed() {
 		result, patch = patched, request.Object.Patch()
 	}
-	x.answer = appendAnswer(x.answer[:0], &x.review, patch, refusal)
+	buffers.response = appendResponse(buffers.response[:0], &buffers.review, patch, denial)
 	header := w.Header()
-	header["Content-Type"], header["Content-Length"], header["Date"] = jsonContent, []string{strconv.Itoa(len(x.answer))}, nil
-	_, _ = w.Write(x.answer) // a client that has gone needs no answer
+	header["Content-Type"], header["Content-Length"], header["Date"] = jsonContent, []string{strconv.Itoa(len(buffers.response))}, nil
+	_, _ = w.Write(buffers.response) // a client that has gone needs no answer
 	h.logRequest(req.Context(), slog.LevelDebug, "answered a review", request, slog.String("outcome", string(result)))
 	return result
 }
 
-func (h *webhook) reject(w http.ResponseWriter, rejected *rejection) outcome {
-	h.log.Debug("rejected a request", "webhook", h.name, "status", rejected.status)
-	rejected.send(w)
+func (h *webhook) reject(w http.ResponseWriter, failure *httpError) outcome {
+	h.log.Debug("rejected a request", "webhook", h.name, "status", failure.status)
+	failure.send(w)
 	return malformed
 }
 
 // logRequest names the object and no more: its content may hold secrets, and so
-// may a refusal, which quotes it.
+// may a denial, which quotes it.
 func (h *webhook) logRequest(ctx context.Context, level slog.Level, message string, req *admission.Request, detail slog.Attr) {
 	if h.log.Enabled(ctx, level) {
 		h.log.LogAttrs(ctx, level, message, slog.String("webhook", h.name), slog.String("kind", clip(req.Kind.Kind)),

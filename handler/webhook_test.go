@@ -109,15 +109,15 @@ func responseIn(t *testing.T, recorder *httptest.ResponseRecorder) *admissionv1.
 
 func TestAnswers(t *testing.T) {
 	for name, c := range map[string]struct {
-		path, change, patch, refusal string
-		warnings                     []string
+		path, change, patch, denial string
+		warnings                    []string
 	}{
 		"no edit":   {path: "/mutate", change: `{}`},
 		"an edit":   {path: "/mutate?timeout=5s", change: `{"name":"edit"}`, patch: `[{"op":"add","path":"/metadata/labels","value":{"seen":"yes"}}]`},
 		"a warning": {path: "/validate", change: `{"name":"warn"}`, warnings: []string{"two lines"}},
-		"a refusal": {path: "/mutate", change: `{"name":"refuse"}`, refusal: `spec.env: Invalid value: "hunter2": mend it`},
+		"a denial":  {path: "/mutate", change: `{"name":"refuse"}`, denial: `spec.env: Invalid value: "hunter2": mend it`},
 
-		"an edit that does not fit": {path: "/mutate", change: `{"name":"misfit"}`, refusal: "metadata: must be a list, not an object"},
+		"an edit that does not fit": {path: "/mutate", change: `{"name":"misfit"}`, denial: "metadata: must be a list, not an object"},
 		"a validator never patches": {path: "/validate", change: `{"name":"edit"}`},
 		"a subresource":             {path: "/mutate", change: `{"name":"refuse","subResource":"status"}`},
 		"another operation":         {path: "/mutate", change: `{"name":"refuse","operation":"CONNECT","object":null}`},
@@ -126,11 +126,11 @@ func TestAnswers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := responseIn(t, newFixture().post(c.path, reviewWith(c.change)))
-			refusal := ""
+			denial := ""
 			if got.Result != nil {
-				refusal = got.Result.Message
+				denial = got.Result.Message
 			}
-			if got.UID != `u"1` || got.Allowed != (c.refusal == "") || refusal != c.refusal || string(got.Patch) != c.patch ||
+			if got.UID != `u"1` || got.Allowed != (c.denial == "") || denial != c.denial || string(got.Patch) != c.patch ||
 				(got.PatchType != nil) != (c.patch != "") || !slices.Equal(got.Warnings, c.warnings) {
 				t.Errorf("got %+v", got)
 			}

@@ -1,5 +1,5 @@
-// Package admission is what the webhook, its mutators and its validators say to
-// one another: a request, a denial, and a table of steps.
+// Package admission has the types that the webhook shares with its mutators and
+// validators: a request, a denial, and a table of steps.
 package admission
 
 import (
@@ -14,8 +14,8 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 )
 
-// A Request is one object on its way into the cluster. Its documents lie in a
-// buffer that is used again, so a step keeps no part of them without copying.
+// A Request is one object on its way into the cluster. Its documents are in a
+// buffer that the next request reuses, so a step must copy whatever it keeps.
 type Request struct {
 	// Kind is that of Object. Our webhooks list every version of our kinds, so it
 	// is also the version that the client used.

@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// A Step is a mutator or a validator. It never writes to the cluster, since
-// anyone who reaches the port can forge a request. A mutator edits req.Object,
+// A Step is a mutator or a validator. It changes nothing in the cluster, because
+// the API server may never store the object that it asks about. A mutator edits req.Object,
 // and running it on its own output changes nothing.
 type Step func(ctx context.Context, req *Request) error
 

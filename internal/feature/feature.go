@@ -1,4 +1,4 @@
-// Package feature is what every feature is given, and what it offers in return.
+// Package feature defines what every feature is given, and what it must implement.
 package feature
 
 import (
@@ -42,35 +42,35 @@ func (e Env) Variant() string { return e.Setting("variant") }
 // A Feature is one of the things that Graft does. Its mutators and validators
 // are listed apart, in the dispatch tables.
 type Feature interface {
-	// Run is the feature's loop, until ctx ends. It is called on the leader once
-	// the stores hold every earlier write, and anew when the settings change.
+	// Run is the feature's controller, until ctx ends. It is called on the leader once
+	// the stores hold every earlier write, and again when the settings change.
 	Run(ctx context.Context)
 
-	// Explain says how each of the feature's rules bears on obj, and why. obj may
+	// Explain says whether each of the feature's rules applies to obj, and why. obj may
 	// be of any kind, and has its apiVersion and kind. It only reads.
 	Explain(ctx context.Context, obj *jsondoc.Value) ([]Finding, error)
 }
 
-// A Deriver is a feature whose loop makes objects.
+// A Deriver is a feature whose controller creates objects.
 type Deriver interface {
-	// Derive returns the objects that the loop would make for obj, which may be
+	// Derive returns the objects that the controller would create for obj, which may be
 	// of any kind, each with its apiVersion and kind. It reads only the stores.
 	Derive(ctx context.Context, obj *jsondoc.Value) ([]jsondoc.Raw, error)
 }
 
-// A Finding is one rule's bearing on one object.
+// A Finding says whether one rule applies to one object.
 type Finding struct {
 	// Rule names it as kubectl would, where it is an object: sidecarset/proxy.
 	Rule    string `json:"rule"`
 	Applies bool   `json:"applies"`
-	// Summary is the verdict and its main reason, in one line.
+	// Summary is the result and its main reason, in one line.
 	Summary string   `json:"summary"`
 	Details []string `json:"details,omitempty"`
-	// Effect is what the rule's loop would do to the explained object itself.
+	// Effect is what the rule's controller would do to the explained object itself.
 	Effect Effect `json:"-"`
 }
 
-// An Effect is what a loop would do to an object that exists.
+// An Effect is what a controller would do to an object that exists.
 type Effect int
 
 // The effects, from the mildest.

@@ -23,9 +23,9 @@ type Condition struct {
 }
 
 // A group is the rules that mark pods with one annotation, which is to say one
-// feature's. It is widened alone, so a feature with many rules does not blunt another's.
+// feature's. It is widened alone, so a feature with many rules does not widen another's.
 type group struct {
-	rules     []filedRule
+	rules     []indexedRule
 	precision precision
 	index     index
 }
@@ -45,7 +45,7 @@ func Compile(podRules []feature.PodRule) Condition {
 	annotations := slices.Sorted(maps.Keys(byAnnotation))
 	groups := make([]*group, len(annotations))
 	for i, annotation := range annotations {
-		rules := file(byAnnotation[annotation])
+		rules := chooseKeys(byAnnotation[annotation])
 		groups[i] = &group{rules: rules, index: indexOf(rules, i, exact)}
 	}
 	widened := fit(groups)
@@ -85,7 +85,7 @@ func merge(groups []*group) index {
 //
 // An expression that runs out of its cost budget refuses the pod even while
 // Graft is up. So each size test below gives up in good time, and sends an
-// outlandish pod to Graft instead.
+// oversized pod to Graft instead.
 const conditionFormat = `[object.metadata.?labels.orValue({})].exists(labels,
 [object.metadata.?annotations.orValue({})].exists(notes,
 !('kubernetes.io/config.mirror' in notes) && (size(labels) > 500%[1]s ||
@@ -110,13 +110,13 @@ o.?controller.orValue(false) && size(o.apiVersion) + size(o.kind) + size(o.name)
 )
 
 func expression(x index, annotations []string, owners bool) string {
-	var outlandish, moreKeys, marks string
+	var oversized, moreKeys, marks string
 	if owners {
-		outlandish = tooManyOwners
+		oversized = tooManyOwners
 		moreKeys = fmt.Sprintf(ownerFacts, "") + fmt.Sprintf(ownerFacts, " + '/' + o.name")
 	}
 	for i, annotation := range annotations {
-		outlandish += fmt.Sprintf(longMarkFormat, annotation)
+		oversized += fmt.Sprintf(longMarkFormat, annotation)
 		marks += fmt.Sprintf(markFactsFormat, annotation, i)
 	}
 	var entries []string
@@ -130,5 +130,5 @@ func expression(x index, annotations []string, owners bool) string {
 		}
 	}
 	literal := "{" + strings.Join(entries, ",") + "}"
-	return fmt.Sprintf(conditionFormat, outlandish, moreKeys, literal, strings.Join(slices.Sorted(maps.Keys(lookUps)), " + "), marks)
+	return fmt.Sprintf(conditionFormat, oversized, moreKeys, literal, strings.Join(slices.Sorted(maps.Keys(lookUps)), " + "), marks)
 }

@@ -30,7 +30,7 @@ func indexAt(p precision, podRules ...feature.PodRule) map[string]string {
 		rules = append(rules, r)
 	}
 	flat := map[string]string{}
-	for key, checks := range indexOf(file(rules), 0, p) {
+	for key, checks := range indexOf(chooseKeys(rules), 0, p) {
 		flat[key] = strings.Join(slices.Sorted(maps.Keys(checks)), ";")
 	}
 	return flat

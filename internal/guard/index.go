@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// A rule for this many namespaces or fewer is filed under each of them.
+	// A rule for this many namespaces or fewer is indexed under each of them.
 	maxScopes = 4
 	// A term with more facts than this is the first thing to go when space is short.
 	longTerm = 100
@@ -26,8 +26,9 @@ const (
 	everyPod
 )
 
-// A filedRule is a rule split into where it is found and what is then left to check.
-type filedRule struct {
+// An indexedRule is a rule split into the key under which the index finds it, and
+// the terms that are then left to check.
+type indexedRule struct {
 	// scopes are "NAMESPACE:" prefixes, or just "" for any namespace.
 	scopes []string
 	key    term
@@ -35,13 +36,13 @@ type filedRule struct {
 	item   string
 }
 
-// file picks for each rule the term that the fewest others share, so that a
+// chooseKeys picks for each rule the term that the fewest others share, so that a
 // pod's facts lead to few rules, however many there are.
-func file(rules []rule) []filedRule {
-	filed := make([]filedRule, len(rules))
+func chooseKeys(rules []rule) []indexedRule {
+	indexed := make([]indexedRule, len(rules))
 	shared := map[string]int{}
 	for i, r := range rules {
-		f := filedRule{scopes: []string{""}, rest: slices.Clone(r.terms), item: r.item}
+		f := indexedRule{scopes: []string{""}, rest: slices.Clone(r.terms), item: r.item}
 		if len(r.namespaces) > maxScopes {
 			f.rest = append(f.rest, namespaceTerm(r.namespaces))
 		} else if len(r.namespaces) > 0 {
@@ -55,15 +56,15 @@ func file(rules []rule) []filedRule {
 				shared[key]++
 			}
 		}
-		filed[i] = f
+		indexed[i] = f
 	}
-	for i := range filed {
-		filed[i].chooseKey(shared)
+	for i := range indexed {
+		indexed[i].chooseKey(shared)
 	}
-	return filed
+	return indexed
 }
 
-func (f *filedRule) chooseKey(shared map[string]int) {
+func (f *indexedRule) chooseKey(shared map[string]int) {
 	best, lowest := -1, 0
 	for i, t := range f.rest {
 		if t.negated {
@@ -86,7 +87,7 @@ func (f *filedRule) chooseKey(shared map[string]int) {
 	f.rest = slices.Delete(f.rest, best, best+1)
 }
 
-func (f *filedRule) keysFor(t term) []string {
+func (f *indexedRule) keysFor(t term) []string {
 	if t.negated {
 		return nil
 	}
@@ -97,7 +98,7 @@ func (f *filedRule) keysFor(t term) []string {
 	return keys
 }
 
-func (f filedRule) at(p precision) filedRule {
+func (f indexedRule) at(p precision) indexedRule {
 	if p >= shortTerms {
 		f.rest = slices.DeleteFunc(slices.Clone(f.rest), func(t term) bool { return len(t.facts) > longTerm })
 	}
@@ -117,11 +118,11 @@ func (f filedRule) at(p precision) filedRule {
 }
 
 // An index maps a fact, with or without a scope, to the checks that remain for
-// each rule filed under it. A check is its terms, joined by spaces.
+// each rule indexed under it. A check is its terms, joined by spaces.
 type index map[string]map[string]bool
 
-// indexOf files the rules that share the annotation with this number.
-func indexOf(rules []filedRule, annotation int, p precision) index {
+// indexOf indexes the rules that share the annotation with this number.
+func indexOf(rules []indexedRule, annotation int, p precision) index {
 	x := index{}
 	for _, r := range rules {
 		r = r.at(p)

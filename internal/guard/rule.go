@@ -11,7 +11,7 @@ import (
 	"github.com/graft/graft/internal/feature"
 )
 
-// The condition boils a pod down to a list of facts, each a short string:
+// The condition reduces a pod to a list of facts, each a short string:
 //
 //	app=web, app                 it has this label value; it has this label
 //	@shop                        its namespace

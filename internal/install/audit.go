@@ -12,7 +12,7 @@ import (
 // Events expire, so an overlap that lasts is reported again.
 const reminderInterval = 10 * time.Minute
 
-// An audit reports what is amiss in the webhook configurations but is not Graft's to mend.
+// An audit reports problems in the webhook configurations that a person must fix.
 type audit struct {
 	env        feature.Env
 	reportedAt map[overlap]time.Time

@@ -30,17 +30,17 @@ type webhookRepair struct {
 	ClientConfig map[string]any `json:"clientConfig"`
 }
 
-func (k *Keeper) plan(all []*configuration, now time.Time) []repair {
-	maps.DeleteFunc(k.pointedAt, func(_ kube.ObjectRef, at time.Time) bool { return now.Sub(at) > urlTurn })
+func (c *Controller) plan(all []*configuration, now time.Time) []repair {
+	maps.DeleteFunc(c.pointedAt, func(_ kube.ObjectRef, at time.Time) bool { return now.Sub(at) > urlTurn })
 	var repairs []repair
-	for _, c := range all {
-		if !c.ours {
+	for _, config := range all {
+		if !config.ours {
 			continue
 		}
-		r := repair{of: c}
-		r.Metadata.ResourceVersion = c.version
-		for _, w := range c.webhooks {
-			if changes := k.changesTo(c, w, now); len(changes) > 0 {
+		r := repair{of: config}
+		r.Metadata.ResourceVersion = config.version
+		for _, w := range config.webhooks {
+			if changes := c.changesTo(config, w, now); len(changes) > 0 {
 				r.Webhooks = append(r.Webhooks, webhookRepair{Name: w.name, ClientConfig: changes})
 			}
 		}
@@ -51,30 +51,30 @@ func (k *Keeper) plan(all []*configuration, now time.Time) []repair {
 	return repairs
 }
 
-func (k *Keeper) changesTo(c *configuration, w webhook, now time.Time) map[string]any {
+func (c *Controller) changesTo(config *configuration, w webhook, now time.Time) map[string]any {
 	changes := map[string]any{}
-	if bundle := k.trust.bundleFor(c, w); !bytes.Equal(bundle, w.caBundle) {
+	if bundle := c.trust.bundleFor(config, w); !bytes.Equal(bundle, w.caBundle) {
 		changes["caBundle"] = bundle
 	}
-	_, hadItsTurn := k.pointedAt[c.ObjectRef]
-	switch url := strings.TrimSuffix(k.url, "/") + w.path; {
-	case k.url == "":
+	_, hadItsTurn := c.pointedAt[config.ObjectRef]
+	switch url := strings.TrimSuffix(c.url, "/") + w.path; {
+	case c.url == "":
 	case w.url == url:
-		k.pointedAt[c.ObjectRef] = now
+		c.pointedAt[config.ObjectRef] = now
 	case w.url == "" || !hadItsTurn:
 		changes["url"], changes["service"] = url, nil
 	}
 	return changes
 }
 
-func (k *Keeper) apply(ctx context.Context, r repair) error {
+func (c *Controller) apply(ctx context.Context, r repair) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if _, err := k.env.Client.Patch(ctx, r.of.Resource.At(r.of.Key), types.StrategicMergePatchType, jsondoc.Encode(r)); err != nil {
+	if _, err := c.env.Client.Patch(ctx, r.of.Resource.At(r.of.Key), types.StrategicMergePatchType, jsondoc.Encode(r)); err != nil {
 		return err
 	}
-	k.pointedAt[r.of.ObjectRef] = time.Now()
-	k.repairs.Inc()
-	k.env.Log.Info("set how a webhook reaches Graft", "kind", r.of.Resource.Kind, "name", r.of.Key.Name)
+	c.pointedAt[r.of.ObjectRef] = time.Now()
+	c.repairs.Inc()
+	c.env.Log.Info("set how a webhook reaches Graft", "kind", r.of.Resource.Kind, "name", r.of.Key.Name)
 	return nil
 }

@@ -33,7 +33,7 @@ func TestPlan(t *testing.T) {
 	} {
 		c, _ := configurationDecoder(kube.MutatingWebhookConfigurations)(kube.Key{Name: "graft-pods"}, jsondoc.Raw(
 			`{"metadata":{"labels":{"app.kubernetes.io/name":"graft"}},"webhooks":[{"name":"a","clientConfig":{`+tc.client+`}}]}`).Value())
-		k := &Keeper{url: tc.url, trust: &selfIssued{bundle: []byte("ca")}, pointedAt: map[kube.ObjectRef]time.Time{c.ObjectRef: tc.pointedAt}}
+		k := &Controller{url: tc.url, trust: &selfIssued{bundle: []byte("ca")}, pointedAt: map[kube.ObjectRef]time.Time{c.ObjectRef: tc.pointedAt}}
 		got := ""
 		for _, r := range k.plan(append(configurationsFrom("mutating kruise-mutating mpod.kb.io pods"), c), now) {
 			got += string(jsondoc.Encode(r.Webhooks[0].ClientConfig))

@@ -27,8 +27,8 @@ type secret struct {
 	uid       types.UID
 	version   string
 	authority tlsutil.Authority
-	// damage says why it holds no authority.
-	damage error
+	// parseErr says why it holds no authority.
+	parseErr error
 	// rotate is the value of rotateAnnotation, or nil.
 	rotate *string
 }
@@ -39,8 +39,8 @@ func decodeSecret(_ kube.Key, obj *jsondoc.Value) (*secret, bool) {
 		s.rotate = new(rotate.Str())
 	}
 	var data map[string][]byte
-	if s.damage = obj.Get("data").Decode(&data); s.damage == nil {
-		s.authority, s.damage = tlsutil.ParseAuthority(data)
+	if s.parseErr = obj.Get("data").Decode(&data); s.parseErr == nil {
+		s.authority, s.parseErr = tlsutil.ParseAuthority(data)
 	}
 	return s, true
 }
@@ -61,7 +61,7 @@ func (s *secret) pause() (time.Duration, error) {
 // nextAuthority returns what should be written to the Secret, and why. The
 // reason is empty if nothing should. remembered is the last authority that it held.
 func nextAuthority(stored *secret, remembered tlsutil.Authority, now time.Time, settled bool) (tlsutil.Authority, string, error) {
-	if stored.damage == nil || remembered.Signer == nil {
+	if stored.parseErr == nil || remembered.Signer == nil {
 		return stored.authority.Advance(now, tlsutil.Progress{Requested: stored.rotate != nil, Settled: settled})
 	}
 	// Putting the CA back fails no request. Whoever emptied the Secret may have

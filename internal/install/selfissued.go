@@ -30,7 +30,7 @@ type selfIssued struct {
 
 	// direct is the Secret as a request last returned it, until the store has caught up.
 	direct *secret
-	// authority is the last usable one. It outlives damage to the Secret.
+	// authority is the last usable one. It is kept if the Secret is emptied or corrupted.
 	authority tlsutil.Authority
 	bundle    []byte
 	// publishedAt is since when every webhook has had bundle; zero if one lacks it.
@@ -81,7 +81,7 @@ func (s *selfIssued) keepAuthority(ctx context.Context, now time.Time) error {
 	case !found:
 		return fmt.Errorf("there is no Secret %s to keep the CA in; apply deploy/ again", s.key)
 	}
-	if stored.damage == nil {
+	if stored.parseErr == nil {
 		s.adopt(stored.authority)
 	}
 	pause, err := stored.pause()
@@ -151,7 +151,7 @@ func (s *selfIssued) replaceFile(name string, data []byte) error {
 	return os.Rename(file+".new", file)
 }
 
-// bundleFor lets be what others have added to the right bundle: during a move to
+// bundleFor keeps certificates that others have added to the right bundle. During a move to
 // or from supplied certificates, replicas of both kinds must be trusted.
 func (s *selfIssued) bundleFor(_ *configuration, w webhook) []byte {
 	before, after, found := bytes.Cut(w.caBundle, s.bundle)
@@ -175,7 +175,7 @@ func (s *selfIssued) confirm(ctx context.Context) error {
 		return fmt.Errorf("read Secret %s: %w", s.key, err)
 	}
 	s.direct, _ = decodeSecret(s.key, live)
-	if s.direct.damage == nil && !bytes.Equal(s.direct.authority.Bundle(), s.bundle) {
+	if s.direct.parseErr == nil && !bytes.Equal(s.direct.authority.Bundle(), s.bundle) {
 		return errCatchingUp
 	}
 	return nil

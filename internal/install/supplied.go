@@ -25,7 +25,7 @@ type supplied struct {
 	chain          []*x509.Certificate
 	// roots are those of a ca.crt beside the certificate, if there is one.
 	roots []*x509.Certificate
-	// wanted saves verifying the chain against the same bundles at every check.
+	// wanted saves verifying the chain against the same bundles at every sync.
 	wanted map[string][]byte
 }
 

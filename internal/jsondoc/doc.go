@@ -22,8 +22,8 @@ type Doc struct {
 // Edit returns a Doc that edits root in place.
 func Edit(root *Value) *Doc { return &Doc{root: root} }
 
-// Reset makes d a Doc for root with no edits, keeping its memory. It ends the
-// life of what Patch returned.
+// Reset makes d a Doc for root with no edits, keeping its memory. It
+// invalidates what Patch returned.
 func (d *Doc) Reset(root *Value) { *d = Doc{root: root, log: d.log[:0]} }
 
 // Root returns the document as it stands.

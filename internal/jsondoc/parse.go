@@ -22,7 +22,7 @@ type SyntaxError struct {
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("at byte %d: %s", e.Offset, e.Problem) }
 
-// A TypeError names a value that is not of the type that its place demands.
+// A TypeError names a value that is not of the type that its shape requires.
 type TypeError struct {
 	Path    Path
 	Problem string
@@ -34,7 +34,7 @@ func (e *TypeError) Error() string { return e.Path.String() + ": " + e.Problem }
 // limits. The result refers to data, which must not change while it is in use.
 func Parse(data []byte) (*Value, error) { return ParseAs(data, nil) }
 
-// ParseAs is Parse that, in the same pass, holds every value against shape.
+// ParseAs is Parse that, in the same pass, checks every value against shape.
 func ParseAs(data []byte, shape *Shape) (*Value, error) { return new(source).parse(data, shape) }
 
 // A Parser parses one document after another in the same memory, so that reading
@@ -45,7 +45,7 @@ type Parser struct {
 	members [192]*Value
 }
 
-// Parse is ParseAs. It ends the life of every Value that came from p before.
+// Parse is ParseAs. It invalidates every Value that came from p before.
 func (p *Parser) Parse(data []byte, shape *Shape) (*Value, error) {
 	p.source.values, p.source.members = p.values[:0], p.members[:0]
 	return p.source.parse(data, shape)

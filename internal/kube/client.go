@@ -193,8 +193,8 @@ func (c *Client) call(ctx context.Context, req request) (*jsondoc.Value, error) 
 
 // open makes a request and returns the body of a successful answer.
 func (c *Client) open(ctx context.Context, req request) (io.ReadCloser, error) {
-	if req.method != http.MethodGet && deposed(ctx) {
-		return nil, errDeposed
+	if req.method != http.MethodGet && termIsOver(ctx) {
+		return nil, errNotLeader
 	}
 	httpReq, err := http.NewRequestWithContext(ctx, req.method, c.server+req.path, bytes.NewReader(req.body))
 	if err != nil {

@@ -16,8 +16,8 @@ import (
 )
 
 var (
-	errDeposed = errors.New("this replica is no longer the leader")
-	errRival   = errors.New("another replica holds the lease")
+	errNotLeader = errors.New("this replica is no longer the leader")
+	errLeaseHeld = errors.New("another replica holds the lease")
 )
 
 // An Election picks one leader among the processes that share a Lease.
@@ -27,7 +27,7 @@ type Election struct {
 	identity string
 	log      *slog.Logger
 
-	// A rival takes the lease once it has not changed for duration; its holder
+	// Another replica takes the lease once it has not changed for duration; its holder
 	// gives up after renewDeadline, which leaves time for its last writes to land.
 	duration, renewDeadline, retry time.Duration
 
@@ -48,10 +48,10 @@ func (t *term) over() bool { return t == nil || !time.Now().Before(*t.until.Load
 
 type termKey struct{}
 
-// deposed reports whether ctx belongs to a term that is over. A process that
+// termIsOver reports whether ctx belongs to a term that is over. A process that
 // was frozen may run a worker before the timer that would cancel it, so each
 // write checks the clock for itself.
-func deposed(ctx context.Context) bool {
+func termIsOver(ctx context.Context) bool {
 	t, ok := ctx.Value(termKey{}).(*term)
 	return ok && t.over()
 }
@@ -69,7 +69,7 @@ func NewElection(client *Client, lease Key, log *slog.Logger) *Election {
 // Leading reports whether this process is the leader.
 func (e *Election) Leading() bool { return !e.term.Load().over() }
 
-// Run stands for election until ctx ends, and calls lead for each term won. The
+// Run takes part in the election until ctx ends, and calls lead for each term won. The
 // context given to lead ends with the term. On the way out Run waits for lead
 // to return, and then frees the lease so that a successor need not wait.
 func (e *Election) Run(ctx context.Context, lead func(context.Context)) {
@@ -79,7 +79,7 @@ func (e *Election) Run(ctx context.Context, lead func(context.Context)) {
 		case err == nil:
 			e.serve(ctx, asked, lead)
 			continue
-		case !errors.Is(err, errRival) && ctx.Err() == nil:
+		case !errors.Is(err, errLeaseHeld) && ctx.Err() == nil:
 			e.log.Debug("cannot claim the lease", "err", err)
 		}
 		sleep(ctx, e.retry)
@@ -107,7 +107,7 @@ func (e *Election) serve(ctx context.Context, since time.Time, lead func(context
 	for sleep(ctx, e.retry) {
 		asked := time.Now()
 		err := e.renew(ctx)
-		if current.over() || errors.Is(err, errRival) || IsStale(err) {
+		if current.over() || errors.Is(err, errLeaseHeld) || IsStale(err) {
 			break
 		}
 		if err == nil {
@@ -131,7 +131,7 @@ func (e *Election) claim(ctx context.Context) error {
 	if apierrors.IsNotFound(err) {
 		// Whoever held a deleted lease leads until it notices, so it must still run out.
 		if !e.available() {
-			return errRival
+			return errLeaseHeld
 		}
 		fresh := jsondoc.Edit(jsondoc.Raw(`{"apiVersion":"coordination.k8s.io/v1","kind":"Lease"}`).Value())
 		fresh.Set(jsondoc.Path{"metadata", "name"}, jsondoc.String(e.lease.Name))
@@ -142,13 +142,13 @@ func (e *Election) claim(ctx context.Context) error {
 		return err
 	}
 	if !e.available() {
-		return errRival
+		return errLeaseHeld
 	}
 	return e.update(ctx, e.heldByUs(jsondoc.Edit(lease.Clone())))
 }
 
 // renew extends our hold. It fails with a conflict if the lease has been
-// deleted, since the update carries its UID: a rival may have led meanwhile.
+// deleted, since the update carries its UID: another replica may have led meanwhile.
 func (e *Election) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, e.renewDeadline/2)
 	defer cancel()
@@ -162,7 +162,7 @@ func (e *Election) renew(ctx context.Context) error {
 		return err
 	}
 	if e.holder() != e.identity || !e.seen.Get("metadata", "uid").Is(uid) {
-		return errRival
+		return errLeaseHeld
 	}
 	return e.update(ctx, e.heldByUs(jsondoc.Edit(e.seen.Clone())))
 }
@@ -189,7 +189,7 @@ func (e *Election) update(ctx context.Context, lease jsondoc.Raw) error {
 	return e.observe(e.client.Update(ctx, Leases.At(e.lease), lease))
 }
 
-// observe takes note of a request's answer, and returns its error.
+// observe remembers the lease that a request returned, and returns its error.
 func (e *Election) observe(lease *jsondoc.Value, err error) error {
 	if err == nil && ResourceVersionOf(lease) != ResourceVersionOf(e.seen) {
 		e.seen, e.seenAt = lease, time.Now()

@@ -169,7 +169,7 @@ func TestNoWriteAfterTheTermEvenIfNotYetCancelled(t *testing.T) {
 	ended.until.Store(new(time.Now().Add(-time.Second)))
 	ctx := context.WithValue(t.Context(), termKey{}, ended)
 	client := clientOf(&candidate{server: new(leaseServer)})
-	if _, err := client.Create(ctx, Leases.In("ns"), jsondoc.Raw("{}")); !errors.Is(err, errDeposed) {
+	if _, err := client.Create(ctx, Leases.In("ns"), jsondoc.Raw("{}")); !errors.Is(err, errNotLeader) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -39,7 +39,7 @@ type storeState struct {
 func (s *storeState) state() *storeState { return s }
 
 // Synced reports whether the store has been listed in full. Until then, and
-// after its group has stopped, it is empty, and that means nothing.
+// after its group has stopped, it is empty whatever the API server holds.
 func (s *storeState) Synced() bool { return s.synced.Load() }
 
 // Filled reports whether the store was filled once, for a command such as render,

@@ -61,8 +61,8 @@ func NewStore[T any](group *StoreGroup, query Query, decode Decoder[T]) *Store[T
 	return s
 }
 
-// Get returns an entry. The store lags the server, so a miss does not prove
-// that the object is absent.
+// Get returns an entry. The store can be behind the API server, so an object
+// that it lacks may still exist.
 func (s *Store[T]) Get(key Key) (T, bool) {
 	found, ok := s.lookUp(key)
 	return found.value, ok
@@ -148,9 +148,9 @@ func (s *Store[T]) query() Query { return s.selection }
 // had, so that one object cannot end the process or pass for deleted.
 func (s *Store[T]) entryFor(key Key, obj *jsondoc.Value) (e entry[T], keep bool) {
 	defer func() {
-		if fault := recover(); fault != nil {
+		if cause := recover(); cause != nil {
 			s.log.Error("cannot decode an object", "kind", s.selection.Resource.Kind, "name", key.String(),
-				"panic", fault, "stack", string(debug.Stack()))
+				"panic", cause, "stack", string(debug.Stack()))
 			e, keep = s.lookUp(key)
 		}
 	}()

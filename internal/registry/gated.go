@@ -13,7 +13,7 @@ import (
 
 var errMarkersUnknown = errors.New("it is not known yet which features are installed")
 
-// Gated holds one feature, and lets steps at it only when its stores can be trusted.
+// Gated holds one feature, and lets steps use it only when its stores can be trusted.
 type Gated[F feature.Feature] struct {
 	group   *featureGroup
 	feature F

@@ -25,7 +25,7 @@ type featureGroup struct {
 	running sync.Mutex
 }
 
-// An installState is the state of a group's switch, from one change to the next.
+// An installState says whether a group is installed. A change replaces it with another.
 type installState struct {
 	known    bool              // false until the markers have been read
 	settings map[string]string // nil if the group is not installed
@@ -99,7 +99,8 @@ func (g *featureGroup) lead(ctx context.Context) {
 func (g *featureGroup) runControllers(ctx context.Context, at *installState) {
 	g.running.Lock()
 	defer g.running.Unlock()
-	// The watches may lag the previous leader's last writes, which have spent budget.
+	// The watches may not show the previous leader's last writes yet. Acting without
+	// them could restart a second pod under maxUnavailable: 1.
 	if g.state.Load() != at || g.env.Stores.Refresh(ctx) != nil {
 		return
 	}

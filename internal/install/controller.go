@@ -1,6 +1,7 @@
-// Package install keeps an installation's moving parts right: the CA in its
-// Secret, this replica's serving certificate, and how each of Graft's webhooks
-// reaches and trusts it. Every replica does so; none needs to lead.
+// Package install maintains the parts of an installation that no manifest can
+// hold: the CA in its Secret, this replica's serving certificate, and the
+// caBundle and path with which each webhook calls Graft. Every replica does this,
+// because a replica must be reachable before any has become the leader.
 package install
 
 import (
@@ -20,7 +21,7 @@ import (
 const (
 	// Shorter than the reloader takes to adopt a pair, so that a supplied CA is
 	// published before a certificate that needs it is served.
-	checkInterval  = 250 * time.Millisecond
+	syncInterval   = 250 * time.Millisecond
 	retryInterval  = time.Second
 	requestTimeout = 10 * time.Second
 	// The API server learns of a webhook's change through a watch of its own.
@@ -43,15 +44,15 @@ type trust interface {
 	// refresh brings the trust up to date. It may fail and still have bundles to give.
 	refresh(ctx context.Context) error
 	// bundleFor returns the caBundle that w should have.
-	bundleFor(c *configuration, w webhook) []byte
+	bundleFor(config *configuration, w webhook) []byte
 	// confirm fails unless bundleFor rests on current knowledge.
 	confirm(ctx context.Context) error
 	// published is told whether every webhook has its bundle.
 	published(everywhere bool)
 }
 
-// A Keeper repairs the installation whenever it drifts.
-type Keeper struct {
+// A Controller repairs the installation whenever it drifts.
+type Controller struct {
 	env    feature.Env
 	url    string
 	trust  trust
@@ -72,9 +73,9 @@ type readiness struct {
 	since time.Time
 }
 
-// New declares the keeper's stores on env's scope.
-func New(env feature.Env, options Options) *Keeper {
-	k := &Keeper{
+// New declares the controller's stores on env's scope.
+func New(env feature.Env, options Options) *Controller {
+	c := &Controller{
 		env:       env,
 		url:       options.URL,
 		wake:      make(chan struct{}, 1),
@@ -85,25 +86,25 @@ func New(env feature.Env, options Options) *Keeper {
 			Help: "Writes that set the caBundle or URL of one of Graft's webhook configurations.",
 		}),
 	}
-	env.Metrics.MustRegister(k.repairs)
-	k.readiness.Store(&readiness{err: errors.New("the webhook configurations have not been read yet")})
+	env.Metrics.MustRegister(c.repairs)
+	c.readiness.Store(&readiness{err: errors.New("the webhook configurations have not been read yet")})
 	for _, resource := range []kube.Resource{kube.MutatingWebhookConfigurations, kube.ValidatingWebhookConfigurations} {
 		store := kube.NewStore(env.Stores, kube.Query{Resource: resource}, configurationDecoder(resource))
-		store.OnChange(func(kube.Change[*configuration]) { k.checkSoon() })
-		k.stores = append(k.stores, store)
+		store.OnChange(func(kube.Change[*configuration]) { c.syncSoon() })
+		c.stores = append(c.stores, store)
 	}
 	if options.CertDir != "" {
-		k.trust = newSelfIssued(env, options, k.checkSoon)
+		c.trust = newSelfIssued(env, options, c.syncSoon)
 	} else {
-		k.trust = &supplied{certFile: options.CertFile}
+		c.trust = &supplied{certFile: options.CertFile}
 	}
-	return k
+	return c
 }
 
 // Ready returns nil once every webhook has been seen to reach and trust this
 // replica, and from then on: a later outage is no reason to stop admitting.
-func (k *Keeper) Ready() error {
-	r := k.readiness.Load()
+func (c *Controller) Ready() error {
+	r := c.readiness.Load()
 	if r.err == nil && time.Now().Before(r.since) {
 		return errors.New("the API server is picking up the webhook configurations")
 	}
@@ -111,69 +112,69 @@ func (k *Keeper) Ready() error {
 }
 
 // Run keeps the installation right until ctx ends. Whoever owns the scope starts it.
-func (k *Keeper) Run(ctx context.Context) {
-	for _, store := range k.stores {
+func (c *Controller) Run(ctx context.Context) {
+	for _, store := range c.stores {
 		if store.Until(ctx, store.Synced) != nil {
 			return
 		}
 	}
-	lastComplaint := ""
+	lastWarning := ""
 	for {
-		err := k.check(ctx)
-		if k.readiness.Load().err != nil {
-			k.readiness.Store(&readiness{err: err, since: time.Now().Add(apiServerLag)})
+		err := c.sync(ctx)
+		if c.readiness.Load().err != nil {
+			c.readiness.Store(&readiness{err: err, since: time.Now().Add(apiServerLag)})
 		}
-		pause := checkInterval
+		pause := syncInterval
 		switch {
 		case err == nil:
-			lastComplaint = ""
+			lastWarning = ""
 		case errors.Is(err, errCatchingUp), apierrors.IsConflict(err), ctx.Err() != nil:
 			// Losing a race to another replica is routine.
 		default:
 			pause = retryInterval
-			if err.Error() != lastComplaint {
-				lastComplaint = err.Error()
-				k.env.Log.Warn("cannot keep the installation right; will try again", "err", err)
+			if err.Error() != lastWarning {
+				lastWarning = err.Error()
+				c.env.Log.Warn("cannot keep the installation right; will try again", "err", err)
 			}
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-k.wake:
+		case <-c.wake:
 		case <-time.After(pause):
 		}
 	}
 }
 
-func (k *Keeper) checkSoon() {
+func (c *Controller) syncSoon() {
 	select {
-	case k.wake <- struct{}{}:
+	case c.wake <- struct{}{}:
 	default:
 	}
 }
 
 var errCatchingUp = errors.New("the certificate authority is being read")
 
-// check returns nil if everything is right when it ends.
-func (k *Keeper) check(ctx context.Context) error {
+// sync repairs what is wrong. It returns nil if nothing is left to repair.
+func (c *Controller) sync(ctx context.Context) error {
 	var all []*configuration
-	for _, store := range k.stores {
+	for _, store := range c.stores {
 		all = append(all, store.List()...)
 	}
-	k.audit.review(all, time.Now())
+	c.audit.review(all, time.Now())
 
-	refreshErr := k.trust.refresh(ctx)
+	refreshErr := c.trust.refresh(ctx)
 	if errors.Is(refreshErr, errCatchingUp) {
 		return refreshErr
 	}
-	repairs := k.plan(all, time.Now())
-	k.trust.published(len(repairs) == 0)
+	repairs := c.plan(all, time.Now())
+	c.trust.published(len(repairs) == 0)
 	if len(repairs) == 0 {
 		return refreshErr
 	}
 	// The plan's writes are conditional on versions read before this, so a
 	// replica with a stale cache cannot undo the work of a fresher one.
-	if err := k.trust.confirm(ctx); err != nil {
+	if err := c.trust.confirm(ctx); err != nil {
 		if refreshErr != nil {
 			return refreshErr
 		}
@@ -181,7 +182,7 @@ func (k *Keeper) check(ctx context.Context) error {
 	}
 	errs := []error{refreshErr}
 	for _, r := range repairs {
-		if err := k.apply(ctx, r); err != nil {
+		if err := c.apply(ctx, r); err != nil {
 			errs = append(errs, fmt.Errorf("repair %s: %w", r.of, err))
 		}
 	}

@@ -38,8 +38,8 @@ const (
 
 var configurationKey = kube.Key{Name: "graft-guard"}
 
-// A Guard writes the guard webhook's rules and condition.
-type Guard struct {
+// A Controller writes the guard webhook's rules and condition.
+type Controller struct {
 	env            feature.Env
 	sources        []feature.PodRuleSource
 	configurations *kube.Store[*configuration]
@@ -54,8 +54,8 @@ type configuration struct {
 }
 
 // New declares the guard's store on env's scope.
-func New(env feature.Env, sources ...feature.PodRuleSource) *Guard {
-	g := &Guard{
+func New(env feature.Env, sources ...feature.PodRuleSource) *Controller {
+	g := &Controller{
 		env:            env,
 		sources:        sources,
 		configurations: kube.NewStore(env.Stores, kube.Query{Resource: kube.ValidatingWebhookConfigurations}, decodeConfiguration),
@@ -89,7 +89,7 @@ func decodeConfiguration(key kube.Key, obj *jsondoc.Value) (*configuration, bool
 }
 
 // Run follows the rules until ctx ends. Only the leader calls it.
-func (g *Guard) Run(ctx context.Context) {
+func (g *Controller) Run(ctx context.Context) {
 	defer g.rules.Reset()
 	defer g.widened.Reset()
 	queue := kube.NewQueue[string](g.env.Log)
@@ -106,11 +106,11 @@ func (g *Guard) Run(ctx context.Context) {
 			queue.AddAfter(key, retryInterval)
 			return nil
 		}
-		return g.follow(ctx, rules)
+		return g.sync(ctx, rules)
 	})
 }
 
-func (g *Guard) currentRules() ([]feature.PodRule, error) {
+func (g *Controller) currentRules() ([]feature.PodRule, error) {
 	var all []feature.PodRule
 	for _, source := range g.sources {
 		rules, err := source.PodRules()
@@ -122,7 +122,7 @@ func (g *Guard) currentRules() ([]feature.PodRule, error) {
 	return all, nil
 }
 
-func (g *Guard) follow(ctx context.Context, rules []feature.PodRule) error {
+func (g *Controller) sync(ctx context.Context, rules []feature.PodRule) error {
 	stored, found := g.configurations.Get(configurationKey)
 	if !found {
 		g.rules.WithLabelValues().Set(0)
@@ -150,7 +150,7 @@ func (g *Guard) follow(ctx context.Context, rules []feature.PodRule) error {
 	return nil
 }
 
-func (g *Guard) write(ctx context.Context, stored *configuration, condition Condition, patch jsondoc.Raw) error {
+func (g *Controller) write(ctx context.Context, stored *configuration, condition Condition, patch jsondoc.Raw) error {
 	resource := kube.ValidatingWebhookConfigurations
 	written, err := g.env.Client.Patch(ctx, resource.At(configurationKey), types.StrategicMergePatchType, patch)
 	if err != nil {

@@ -7,16 +7,16 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 )
 
-// appendAnswer appends the AdmissionReview that answers r: its refusal if there
+// appendResponse appends the AdmissionReview that answers r: its denial if there
 // is one, and otherwise its patch, if that is not empty.
-func appendAnswer(out []byte, r *review, patch []byte, refusal *admission.Denial) []byte {
+func appendResponse(out []byte, r *review, patch []byte, denial *admission.Denial) []byte {
 	out = append(out, `{"kind":"AdmissionReview","apiVersion":"`+reviewVersion+`","response":{"uid":`...)
 	out = append(out, r.uid...)
 	switch {
-	case refusal != nil:
+	case denial != nil:
 		// Not 422, for which kubectl rewords or hides the message.
 		out = append(out, `,"allowed":false,"status":{"status":"Failure","code":400,"reason":"BadRequest","message":`...)
-		out = append(jsondoc.AppendString(out, refusal.Error()), '}')
+		out = append(jsondoc.AppendString(out, denial.Error()), '}')
 	case len(patch) > 0:
 		out = append(out, `,"allowed":true,"patchType":"JSONPatch","patch":"`...)
 		out = append(base64.StdEncoding.AppendEncode(out, patch), '"')
