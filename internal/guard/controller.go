@@ -31,7 +31,8 @@ const (
 	// after each look keeps a stream of them from taking a whole core.
 	restPerCompile = 10
 	maxPause       = 2 * time.Second
-	watchPatience  = 10 * time.Second
+	// A wrong condition leaves pods unguarded, so its repair never waits longer.
+	maxRepairDelay = 15 * time.Second
 
 	podCreates = `[{"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE"],"resources":["pods"],"scope":"Namespaced"}]`
 )
@@ -43,6 +44,7 @@ type Controller struct {
 	env            feature.Env
 	sources        []feature.PodRuleSource
 	configurations *kube.Store[*configuration]
+	backoff        kube.Backoff[types.UID]
 	rules, widened *prometheus.GaugeVec
 }
 
@@ -53,10 +55,11 @@ type configuration struct {
 	rules, conditions jsondoc.Raw
 }
 
-// New declares the guard's store on env's scope.
+// New declares the guard's store in env's group.
 func New(env feature.Env, sources ...feature.PodRuleSource) *Controller {
 	g := &Controller{
 		env:            env,
+		backoff:        kube.Backoff[types.UID]{MaxUndoneDelay: maxRepairDelay},
 		sources:        sources,
 		configurations: kube.NewStore(env.Stores, kube.Query{Resource: kube.ValidatingWebhookConfigurations}, decodeConfiguration),
 		// Vectors with no labels, so that only the leader reports them.
@@ -93,8 +96,8 @@ func (g *Controller) Run(ctx context.Context) {
 	defer g.rules.Reset()
 	defer g.widened.Reset()
 	queue := kube.NewQueue[string](g.env.Log)
-	changed := func() { queue.Add(configurationKey.Name) }
-	g.configurations.Notify(ctx, func(kube.Change[*configuration]) { changed() })
+	changed := func() { queue.AddNow(configurationKey.Name) }
+	g.configurations.Notify(ctx, func(kube.Change[*configuration]) { queue.Add(configurationKey.Name) })
 	for _, source := range g.sources {
 		source.NotifyPodRules(ctx, changed)
 	}
@@ -106,7 +109,11 @@ func (g *Controller) Run(ctx context.Context) {
 			queue.AddAfter(key, retryInterval)
 			return nil
 		}
-		return g.sync(ctx, rules)
+		wait, err := g.sync(ctx, rules)
+		if wait > 0 {
+			queue.AddAfter(key, wait)
+		}
+		return err
 	})
 }
 
@@ -122,19 +129,24 @@ func (g *Controller) currentRules() ([]feature.PodRule, error) {
 	return all, nil
 }
 
-func (g *Controller) sync(ctx context.Context, rules []feature.PodRule) error {
+// sync writes the condition if it has changed. It returns how long to wait if the back-off holds that write.
+func (g *Controller) sync(ctx context.Context, rules []feature.PodRule) (time.Duration, error) {
 	stored, found := g.configurations.Get(configurationKey)
 	if !found {
 		g.rules.WithLabelValues().Set(0)
-		return nil
+		return 0, nil
 	}
 	began := time.Now()
 	condition := Compile(rules)
 	pause := restPerCompile * time.Since(began)
 	if patch := stored.patchTo(condition); patch != nil {
+		if hold := g.backoff.Check(stored.uid, condition.Expression, began); hold.Wait > 0 {
+			g.env.Events.Warning(stored.ref(), "RepairDelayed", "The guard's condition is wrong: "+hold.Reason.Error())
+			return hold.Wait, nil
+		}
 		pause = pausePerByte * time.Duration(len(condition.Expression))
 		if err := g.write(ctx, stored, condition, patch); err != nil {
-			return fmt.Errorf("write the guard's condition: %w", err)
+			return 0, fmt.Errorf("write the guard's condition: %w", err)
 		}
 	}
 	g.rules.WithLabelValues().Set(float64(len(rules)))
@@ -147,23 +159,25 @@ func (g *Controller) sync(ctx context.Context, rules []feature.PodRule) error {
 	case <-ctx.Done():
 	case <-time.After(min(pause, maxPause)):
 	}
-	return nil
+	return 0, nil
 }
 
 func (g *Controller) write(ctx context.Context, stored *configuration, condition Condition, patch jsondoc.Raw) error {
-	resource := kube.ValidatingWebhookConfigurations
-	written, err := g.env.Client.Patch(ctx, resource.At(configurationKey), types.StrategicMergePatchType, patch)
+	written, err := g.env.Client.Patch(ctx, kube.ValidatingWebhookConfigurations.At(configurationKey), types.StrategicMergePatchType, patch)
+	g.backoff.Record(stored.uid, condition.Expression, err, time.Now())
 	if err != nil {
 		return err
 	}
 	g.env.Log.Debug("wrote the guard's condition", "bytes", len(condition.Expression))
 	if condition.Widened {
-		g.env.Events.Warning(kube.ObjectRef{Resource: resource, Key: configurationKey, UID: stored.uid}, "GuardWidened",
+		g.env.Events.Warning(stored.ref(), "GuardWidened",
 			"The rules do not fit one condition, so some pods that no rule selects would be refused too while Graft is down")
 	}
-	ctx, cancel := context.WithTimeout(ctx, watchPatience)
-	defer cancel()
 	return g.configurations.WaitForVersion(ctx, kube.ResourceVersionOf(written))
+}
+
+func (c *configuration) ref() kube.ObjectRef {
+	return kube.ObjectRef{Resource: kube.ValidatingWebhookConfigurations, Key: configurationKey, UID: c.uid}
 }
 
 // patchTo returns a strategic merge patch, or nil if c has the condition already.
@@ -183,8 +197,9 @@ func (c *configuration) patchTo(condition Condition) jsondoc.Raw {
 }
 
 func (c *configuration) patch(rules, conditions string) jsondoc.Raw {
-	return fmt.Appendf(nil, `{"metadata":{"resourceVersion":%s},"webhooks":[{"name":%q,"rules":%s,"matchConditions":%s}]}`,
-		jsondoc.String(c.version), webhookName, rules, conditions)
+	patch := kube.PatchAt(c.version)
+	patch.Set(jsondoc.Path{"webhooks"}, fmt.Appendf(nil, `[{"name":%q,"rules":%s,"matchConditions":%s}]`, webhookName, rules, conditions))
+	return patch.Raw()
 }
 
 func sameJSON(stored jsondoc.Raw, wanted string) bool {
