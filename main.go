@@ -78,7 +78,7 @@ func serve(ctx context.Context, config cli.ServerConfig) error {
 
 	server := handler.New(handler.Config{
 		Mutators: mutate.Table(features), Validators: validate.Table(features),
-		Certificate: certificate.GetCertificate, ClientCAs: config.ClientCAs,
+		Certificate: certificate.GetCertificate, ClientCAs: config.ClientCAs, LookUpPath: installer.LookUpPath,
 		Ready: func() error {
 			if !certificate.Loaded() {
 				return errors.New("no certificate is loaded yet")
@@ -95,7 +95,7 @@ func serve(ctx context.Context, config cli.ServerConfig) error {
 	// The lease, though, is handed over at once.
 	defer start(ctx, func(ctx context.Context) {
 		election.Run(ctx, func(term context.Context) {
-			defer start(term, podGuard.Run)()
+			defer start(term, podGuard.Run, installer.Probe)()
 			features.Lead(term)
 		})
 	})()

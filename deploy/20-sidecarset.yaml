@@ -69,7 +69,7 @@ webhooks:
   - name: sidecarset.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /mutate}
+      service: {namespace: graft-system, name: graft}
     rules:
       - apiGroups: [apps.kruise.io]
         apiVersions: [v1alpha1, v1beta1]
@@ -97,7 +97,7 @@ webhooks:
   - name: sidecarset.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /validate}
+      service: {namespace: graft-system, name: graft}
     rules:
       - apiGroups: [apps.kruise.io]
         apiVersions: [v1alpha1, v1beta1]

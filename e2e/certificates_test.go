@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -103,18 +104,12 @@ func TestSelfIssuedCertificates(t *testing.T) {
 		}, load...)
 	})
 
-	t.Run("a deleted Secret is outlived, and filled when it is back", func(t *testing.T) {
+	t.Run("a deleted Secret is created again", func(t *testing.T) {
 		system := system.For(t)
+		ca := system.Get("secret/graft-ca").Str("data", "ca.crt")
 		underLoad(t, func() {
 			system.Delete("secret/graft-ca")
-			system.Eventually(func() error {
-				if !strings.Contains(first.Log(), "apply deploy/ again") {
-					return errors.New("the log does not say what to do")
-				}
-				return first.Ready()
-			})
-			system.Install("02-server.yaml")
-			system.Expect("secret/graft-ca", "{data: {ca.key: {$not: null}}}")
+			system.Expect("secret/graft-ca", `{metadata: {labels: {app.kubernetes.io/name: graft}}, data: {ca.crt: "`+ca+`"}}`)
 		}, load...)
 	})
 
@@ -127,6 +122,31 @@ func TestSelfIssuedCertificates(t *testing.T) {
 		})
 		expectGuarded(c, "app=web")
 		c.Eventually(injects(c, "web"))
+	})
+
+	t.Run("a writer that keeps undoing repairs is reported, and answered ever more slowly", func(t *testing.T) {
+		c := c.For(t)
+		tally := c.Tally()
+		c.Stays(5*time.Second, func() error {
+			c.Patch("validatingwebhookconfiguration/graft-probe", `[{op: add, path: /webhooks/0/clientConfig/caBundle, value: ""}]`)
+			c.Patch("validatingwebhookconfiguration/graft-guard", `[{op: add, path: /webhooks/0/matchConditions, value: [{name: never, expression: "false"}]}]`)
+			return nil
+		})
+		writes := map[string]int{}
+		for _, request := range tally.Requests() {
+			if request.Verb == "patch" && request.Code == http.StatusOK {
+				writes[request.Name]++
+			}
+		}
+		// Three at once, then after 1, 2 and 4 seconds. Each replica repairs; only the leader guards.
+		if writes["graft-probe"] > 2*6 || writes["graft-guard"] > 6 {
+			t.Errorf("in 5 s Graft wrote %v", writes)
+		}
+		for _, name := range []string{"graft-probe", "graft-guard"} {
+			c.Expect("event?fieldSelector=reason=RepairDelayed,involvedObject.name="+name, "{message: {$regex: keeps undoing}}")
+		}
+		expectGuarded(c, "app=web")
+		c.Eventually(handshakes(c, first))
 	})
 
 	t.Run("SIGTERM to one of two replicas fails no request", func(t *testing.T) {
@@ -152,10 +172,23 @@ func TestSelfIssuedCertificates(t *testing.T) {
 		})
 	})
 
+	t.Run("a replica starts with no Secret and no other replica", func(t *testing.T) {
+		c := c.For(t)
+		for _, r := range c.Replicas() {
+			r.Kill()
+		}
+		system.For(t).Delete("secret/graft-ca")
+		c.Eventually(handshakes(c, c.StartGraft()))
+		c.Eventually(injects(c, "web"))
+	})
+
 	t.Run("the core has needed each of its rights, and no other", func(t *testing.T) {
 		used := map[string]bool{}
 		for _, request := range c.Requests() {
 			used[request.Verb+" "+request.Resource] = true
+			if request.Code == http.StatusCreated { // by a server-side apply too
+				used["create "+request.Resource] = true
+			}
 			if request.Code == http.StatusForbidden {
 				t.Errorf("forbidden: %+v", request)
 			}

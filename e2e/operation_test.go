@@ -22,16 +22,21 @@ const graftsOwn = "?labelSelector=app.kubernetes.io/name=graft"
 // documented returns the command of the operation page that holds these words.
 func documented(t *testing.T, words string) string {
 	t.Helper()
-	page, err := os.ReadFile(cluster.Path(t, "docs", "operation.md"))
+	return documentedIn(t, "docs/operation.md", words)
+}
+
+func documentedIn(t *testing.T, file, words string) string {
+	t.Helper()
+	page, err := os.ReadFile(cluster.Path(t, file))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(strings.ReplaceAll(string(page), "\\\n", "")) {
-		if strings.HasPrefix(line, "kubectl ") && strings.Contains(line, words) {
+		if strings.HasPrefix(strings.TrimSpace(line), "kubectl ") && strings.Contains(line, words) {
 			return line
 		}
 	}
-	t.Fatalf("docs/operation.md has no command with %q", words)
+	t.Fatalf("%s has no command with %q", file, words)
 	return ""
 }
 

@@ -75,6 +75,8 @@ func TestEveryReplicaDead(t *testing.T) {
 		goesThrough(t, "another namespace")(c.API.Create(podOfApp("mesh")))
 		goesThrough(t, "another owner")(c.API.Create(podOfStatefulSet("other")))
 		goesThrough(t, "kube-system")(c.API.In("kube-system").Create(podOfApp("web")))
+		c.Create("{apiVersion: v1, kind: Namespace, metadata: {name: kruise-system, labels: {control-plane: openkruise}}}")
+		goesThrough(t, "OpenKruise's namespace")(c.API.In("kruise-system").Create(podOfApp("web")))
 		own := c.For(t).In(cluster.SystemNamespace).Get("deployment/graft").Map("spec.template")
 		own["apiVersion"], own["kind"], own.Map("metadata")["name"], own.Map("metadata.labels")["app"] = "v1", "Pod", "graft", "web"
 		goesThrough(t, "Graft's own pod")(c.API.In(cluster.SystemNamespace).Create(own))
@@ -139,9 +141,11 @@ func TestEveryReplicaDead(t *testing.T) {
 func pointAtService(c *cluster.Cluster) {
 	for _, kind := range []string{"mutatingwebhookconfiguration", "validatingwebhookconfiguration"} {
 		for _, configuration := range c.List(kind + graftsOwn) {
-			path := strings.TrimPrefix(configuration.Str("webhooks.0.clientConfig.url"), c.WebhookURL())
-			c.Patch(kind+"/"+configuration.Name(), `[{op: remove, path: /webhooks/0/clientConfig/url},
-{op: add, path: /webhooks/0/clientConfig/service, value: {namespace: graft-system, name: graft, path: `+path+`}}]`)
+			for i, webhook := range configuration.Items("webhooks") {
+				path := strings.TrimPrefix(webhook.Str("clientConfig.url"), c.WebhookURL())
+				c.Patch(kind+"/"+configuration.Name(), fmt.Sprintf(`[{op: remove, path: /webhooks/%d/clientConfig/url},
+{op: add, path: /webhooks/%[1]d/clientConfig/service, value: {namespace: graft-system, name: graft, path: %s}}]`, i, path))
+			}
 		}
 	}
 }

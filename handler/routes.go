@@ -13,10 +13,12 @@ func (s *Server) admissionRoutes() http.Handler {
 	limits, metrics := newLimiter(), newMetrics(s.config.Metrics)
 	routes := chi.NewRouter()
 	routes.Use(s.shedConnections)
-	routes.Method(http.MethodPost, "/mutate",
-		&webhook{name: "mutate", table: s.config.Mutators, mutates: true, limits: limits, metrics: metrics, log: s.config.Log})
-	routes.Method(http.MethodPost, "/validate",
-		&webhook{name: "validate", table: s.config.Validators, limits: limits, metrics: metrics, log: s.config.Log})
+	for _, h := range []*webhook{{name: "mutate", table: s.config.Mutators, mutates: true}, {name: "validate", table: s.config.Validators}} {
+		h.plainPath, h.lookUpPath = "/"+h.name, s.config.LookUpPath
+		h.limits, h.metrics, h.log = limits, metrics, s.config.Log
+		routes.Method(http.MethodPost, h.plainPath, h)
+		routes.Method(http.MethodPost, "/{secret}"+h.plainPath, h)
+	}
 	routes.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "this port serves POST /mutate and POST /validate; health and metrics are on the other", http.StatusNotFound)
 	})

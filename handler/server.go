@@ -29,13 +29,16 @@ const (
 	shutdownTimeout = 10 * time.Second
 )
 
-// Config is what a Server needs. Only ClientCAs, Healthy and ShutdownDelay may be left out.
+// Config is what a Server needs. ClientCAs, LookUpPath, Healthy and ShutdownDelay may be left out.
 type Config struct {
 	Mutators, Validators admission.Table
 
 	Certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	// ClientCAs, if set, admits only clients with a certificate from one of them.
 	ClientCAs *x509.CertPool
+	// LookUpPath returns the resources of the webhook that has this path, or false if
+	// none has. A caller on loopback or with a client certificate may also use the plain paths.
+	LookUpPath func(ctx context.Context, path string) (resources []string, ok bool)
 
 	// Ready says why the server should get no traffic yet. After its first nil it
 	// is not asked again: a replica with a stale cache is better than none.

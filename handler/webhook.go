@@ -14,14 +14,17 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// A webhook answers the reviews that are posted to one path.
+// A webhook answers the reviews that are posted to /mutate or to /validate, with or
+// without a secret before that.
 type webhook struct {
-	name    string
-	table   admission.Table
-	mutates bool
-	limits  *limiter
-	metrics *metrics
-	log     *slog.Logger
+	name       string
+	plainPath  string
+	lookUpPath func(ctx context.Context, path string) (resources []string, ok bool)
+	table      admission.Table
+	mutates    bool
+	limits     *limiter
+	metrics    *metrics
+	log        *slog.Logger
 }
 
 // requestBuffers is the memory that one request needs. It is reused for the next.
@@ -58,6 +61,10 @@ func (h *webhook) release(buffers *requestBuffers) {
 }
 
 func (h *webhook) serve(w http.ResponseWriter, req *http.Request, buffers *requestBuffers) outcome {
+	resources, ok := h.authorize(req)
+	if !ok {
+		return h.reject(w, unknownPath)
+	}
 	if failure := buffers.body.read(req, h.limits); failure != nil {
 		return h.reject(w, failure)
 	}
@@ -74,6 +81,12 @@ func (h *webhook) serve(w http.ResponseWriter, req *http.Request, buffers *reque
 	}
 	if err != nil {
 		return h.reject(w, &httpError{http.StatusBadRequest, "the body is not a valid AdmissionReview: " + err.Error()})
+	}
+
+	// The path of a webhook that fails closed is no secret from its kind's users, so it
+	// must not give them the patch for a pod.
+	if h.mutates && buffers.route != unrouted && !includesKind(resources, request.Kind.Kind) {
+		return h.reject(w, wrongKind)
 	}
 
 	err = kube.Recover(func() error { return h.table.Admit(req.Context(), request) })

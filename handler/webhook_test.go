@@ -69,6 +69,7 @@ func newFixture() *fixture {
 
 func newPost(path string, body io.Reader) *http.Request {
 	req := httptest.NewRequest(http.MethodPost, path, body)
+	req.RemoteAddr = "127.0.0.1:4000"
 	req.Header.Set("Content-Type", "application/json")
 	return req
 }
@@ -191,7 +192,8 @@ func TestMethodPathAndContentType(t *testing.T) {
 		{http.MethodGet, "/mutate", "application/json", http.StatusMethodNotAllowed},
 		{http.MethodPost, "/other", "application/json", http.StatusNotFound},
 	} {
-		req := httptest.NewRequest(c.method, c.path, strings.NewReader(reviewWith(`{}`)))
+		req := newPost(c.path, strings.NewReader(reviewWith(`{}`)))
+		req.Method = c.method
 		req.Header.Set("Content-Type", c.contentType)
 		if got := newFixture().serve(req); got.Code != c.want || got.Body.Len() == 0 {
 			t.Errorf("%+v: got %d %s", c, got.Code, got.Body)

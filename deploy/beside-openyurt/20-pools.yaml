@@ -96,7 +96,7 @@ webhooks:
   - name: workloads.pools.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /mutate}
+      service: {namespace: graft-system, name: graft}
     sideEffects: None
     timeoutSeconds: 5
     failurePolicy: Ignore
@@ -118,7 +118,7 @@ webhooks:
   - name: overriders.pools.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /validate}
+      service: {namespace: graft-system, name: graft}
     sideEffects: None
     timeoutSeconds: 5
     rules:

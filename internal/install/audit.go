@@ -39,8 +39,9 @@ func newAudit(env feature.Env) *audit {
 func (a *audit) review(all []*configuration, now time.Time) {
 	reportedAt, counts := map[overlap]time.Time{}, map[string]float64{}
 	for _, o := range findOverlaps(all) {
-		counts[o.upstream]++
-		if reportedAt[o] = a.reportedAt[o]; now.Sub(reportedAt[o]) >= reminderInterval {
+		counts[o.upstream.name]++
+		reportedAt[o] = a.reportedAt[o]
+		if now.Sub(reportedAt[o]) >= reminderInterval {
 			reportedAt[o] = now
 			a.env.Log.Warn(o.String())
 			a.env.Events.Warning(o.in, "UpstreamWebhook", o.String())

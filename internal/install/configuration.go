@@ -2,7 +2,7 @@ package install
 
 import (
 	"encoding/base64"
-	"path"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -11,6 +11,8 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 )
+
+const mutatePath, validatePath = "/mutate", "/validate"
 
 // A configuration is what we keep of a webhook configuration, ours or an upstream system's.
 type configuration struct {
@@ -21,6 +23,8 @@ type configuration struct {
 	injected bool
 	// failsClosed is set if it is meant to, whatever its failurePolicy says now.
 	failsClosed bool
+	// unreachable is set if it has the UnreachableAnnotation.
+	unreachable bool
 	webhooks    []webhook
 }
 
@@ -28,15 +32,23 @@ type webhook struct {
 	name string
 	// One of service and url is set.
 	service, url string
-	// path is /mutate or /validate, for one of ours.
+	// path is that of the service or the URL.
 	path      string
 	caBundle  []byte
 	failsOpen bool
-	// resources are those whose creation it is called for.
-	resources []string
+	// resources are those that it is called for, and created those among them whose creation it sees.
+	resources, created []string
 }
 
 func (c *configuration) String() string { return c.Resource.Kind + " " + c.Key.Name }
+
+// plainPath returns the path of its webhooks, less their secrets.
+func (c *configuration) plainPath() string {
+	if c.Resource == kube.MutatingWebhookConfigurations {
+		return mutatePath
+	}
+	return validatePath
+}
 
 func configurationDecoder(resource kube.Resource) kube.Decoder[*configuration] {
 	return func(key kube.Key, obj *jsondoc.Value) (*configuration, bool) {
@@ -47,6 +59,7 @@ func configurationDecoder(resource kube.Resource) kube.Decoder[*configuration] {
 			ours:        meta.Get("labels", "app.kubernetes.io/name").Is("graft"),
 			injected:    asksForInjection(meta.Get("annotations")),
 			failsClosed: meta.Get("labels", "graft.dev/fail-closed").Is("true"),
+			unreachable: meta.Get("annotations", UnreachableAnnotation).Present(),
 		}
 		for _, entry := range obj.Get("webhooks").Items() {
 			w := decodeWebhook(entry)
@@ -70,12 +83,13 @@ func decodeWebhook(entry *jsondoc.Value) webhook {
 		path:      client.Get("service", "path").Str(),
 		failsOpen: entry.Get("failurePolicy").Is("Ignore"),
 	}
-	if w.url != "" {
-		w.path = "/" + path.Base(w.url)
+	if target, err := url.Parse(w.url); err == nil && w.url != "" {
+		w.path = target.Path
 	}
 	for _, rule := range entry.Get("rules").Items() {
+		w.resources = append(w.resources, rule.Get("resources").Strings()...)
 		if operations := rule.Get("operations").Strings(); slices.Contains(operations, "CREATE") || slices.Contains(operations, "*") {
-			w.resources = append(w.resources, rule.Get("resources").Strings()...)
+			w.created = append(w.created, rule.Get("resources").Strings()...)
 		}
 	}
 	return w

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -56,13 +57,18 @@ type Controller struct {
 	env    feature.Env
 	url    string
 	trust  trust
-	stores []*kube.Store[*configuration]
-	wake   chan struct{}
+	stores map[kube.Resource]*kube.Store[*configuration]
+	// olderReplicas is nil for a process outside the cluster.
+	olderReplicas *kube.Store[olderReplica]
+	paths         knownPaths
+	backoff       kube.Backoff[kube.ObjectRef]
+	wake          chan struct{}
 
 	// pointedAt is when each configuration was last known to point at url.
 	pointedAt map[kube.ObjectRef]time.Time
 	audit     *audit
 	repairs   prometheus.Counter
+	reachable *prometheus.GaugeVec
 
 	readiness atomic.Pointer[readiness]
 }
@@ -73,25 +79,39 @@ type readiness struct {
 	since time.Time
 }
 
-// New declares the controller's stores on env's scope.
+// New declares the controller's stores in env's group.
 func New(env feature.Env, options Options) *Controller {
 	c := &Controller{
 		env:       env,
 		url:       options.URL,
+		stores:    map[kube.Resource]*kube.Store[*configuration]{},
+		backoff:   kube.Backoff[kube.ObjectRef]{MaxUndoneDelay: maxRepairDelay},
 		wake:      make(chan struct{}, 1),
 		pointedAt: map[kube.ObjectRef]time.Time{},
 		audit:     newAudit(env),
 		repairs: prometheus.NewCounter(prometheus.CounterOpts{
 			Name: "graft_webhook_repairs_total",
-			Help: "Writes that set the caBundle or URL of one of Graft's webhook configurations.",
+			Help: "Writes that set the caBundle, path or URL of one of Graft's webhook configurations.",
 		}),
+		// A vector with no labels, so that only the leader reports it.
+		reachable: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "graft_webhook_reachable",
+			Help: "Whether the API server reached Graft when the leader last checked with a dry run.",
+		}, nil),
 	}
-	env.Metrics.MustRegister(c.repairs)
+	env.Metrics.MustRegister(c.repairs, c.reachable)
 	c.readiness.Store(&readiness{err: errors.New("the webhook configurations have not been read yet")})
 	for _, resource := range []kube.Resource{kube.MutatingWebhookConfigurations, kube.ValidatingWebhookConfigurations} {
 		store := kube.NewStore(env.Stores, kube.Query{Resource: resource}, configurationDecoder(resource))
-		store.OnChange(func(kube.Change[*configuration]) { c.syncSoon() })
-		c.stores = append(c.stores, store)
+		store.OnChange(func(kube.Change[*configuration]) {
+			c.paths.update(c.configurations, time.Now())
+			c.syncSoon()
+		})
+		c.stores[resource] = store
+	}
+	if options.URL == "" {
+		replicas := kube.Query{Resource: kube.Pods, Namespace: env.Namespace, LabelSelector: "app.kubernetes.io/name=graft"}
+		c.olderReplicas = kube.NewStore(env.Stores, replicas, decodeOlderReplica)
 	}
 	if options.CertDir != "" {
 		c.trust = newSelfIssued(env, options, c.syncSoon)
@@ -111,12 +131,15 @@ func (c *Controller) Ready() error {
 	return r.err
 }
 
-// Run keeps the installation right until ctx ends. Whoever owns the scope starts it.
+// Run keeps the installation right until ctx ends. The caller starts the stores.
 func (c *Controller) Run(ctx context.Context) {
 	for _, store := range c.stores {
 		if store.Until(ctx, store.Synced) != nil {
 			return
 		}
+	}
+	if c.olderReplicas != nil && c.olderReplicas.Until(ctx, c.olderReplicas.Synced) != nil {
+		return
 	}
 	lastWarning := ""
 	for {
@@ -153,21 +176,31 @@ func (c *Controller) syncSoon() {
 	}
 }
 
+func (c *Controller) configurations() (all []*configuration) {
+	for _, store := range c.stores {
+		all = append(all, store.List()...)
+	}
+	return all
+}
+
+// hasOlderReplicas reports whether the Service may lead to a replica that serves
+// only the plain paths, as it does during an upgrade or a rollback.
+func (c *Controller) hasOlderReplicas(now time.Time) bool {
+	return c.olderReplicas != nil && slices.ContainsFunc(c.olderReplicas.List(), func(r olderReplica) bool { return r.mayServe(now) })
+}
+
 var errCatchingUp = errors.New("the certificate authority is being read")
 
 // sync repairs what is wrong. It returns nil if nothing is left to repair.
 func (c *Controller) sync(ctx context.Context) error {
-	var all []*configuration
-	for _, store := range c.stores {
-		all = append(all, store.List()...)
-	}
+	all := c.configurations()
 	c.audit.review(all, time.Now())
 
 	refreshErr := c.trust.refresh(ctx)
 	if errors.Is(refreshErr, errCatchingUp) {
 		return refreshErr
 	}
-	repairs := c.plan(all, time.Now())
+	repairs := c.plan(all, c.hasOlderReplicas(time.Now()), time.Now())
 	c.trust.published(len(repairs) == 0)
 	if len(repairs) == 0 {
 		return refreshErr

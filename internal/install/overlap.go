@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ type upstream struct {
 	// as Graft does if it has a webhook for one of mutatesFor.
 	mutates    string
 	mutatesFor []string
+	// fix replaces the advice to remove the webhook, for a system that would put it back.
+	fix string
 }
 
 var upstreams = []*upstream{
@@ -26,6 +29,8 @@ var upstreams = []*upstream{
 		name: "OpenKruise", sign: "kruise",
 		kinds:   []string{"sidecarsets", "persistentpodstates"},
 		mutates: "pods", mutatesFor: []string{"sidecarsets", "persistentpodstates"},
+		fix: "OpenKruise restores its webhooks while it runs, so either stop it and then remove them, " +
+			"or leave SidecarSet and PersistentPodState to it and turn those two features of Graft off",
 	},
 	{
 		name: "OpenYurt", sign: "yurt",
@@ -51,13 +56,15 @@ func upstreamOf(c *configuration, w webhook) *upstream {
 
 // An overlap is an upstream webhook that acts on objects that Graft acts on too.
 type overlap struct {
-	in                          kube.ObjectRef
-	upstream, webhook, resource string
+	in                kube.ObjectRef
+	upstream          *upstream
+	webhook, resource string
 }
 
 func (o overlap) String() string {
-	return fmt.Sprintf("the %s webhook %q still acts on %s, as Graft does, and the two may undo each other's work; remove it from %s %s",
-		o.upstream, o.webhook, o.resource, o.in.Resource.Kind, o.in.Key.Name)
+	fix := cmp.Or(o.upstream.fix, "remove it from "+o.in.Resource.Kind+" "+o.in.Key.Name)
+	return fmt.Sprintf("the %s webhook %q still acts on %s, as Graft does, and the two may undo each other's work; %s",
+		o.upstream.name, o.webhook, o.resource, fix)
 }
 
 func findOverlaps(all []*configuration) []overlap {
@@ -69,9 +76,9 @@ func findOverlaps(all []*configuration) []overlap {
 		}
 		for _, w := range c.webhooks {
 			u := upstreamOf(c, w)
-			at := slices.IndexFunc(w.resources, func(resource string) bool { return u.sharesWithGraft(c, resource, ours) })
+			at := slices.IndexFunc(w.created, func(resource string) bool { return u.sharesWithGraft(c, resource, ours) })
 			if at >= 0 {
-				found = append(found, overlap{in: c.ObjectRef, upstream: u.name, webhook: w.name, resource: w.resources[at]})
+				found = append(found, overlap{in: c.ObjectRef, upstream: u, webhook: w.name, resource: w.created[at]})
 			}
 		}
 	}
@@ -87,7 +94,7 @@ func handledByGraft(all []*configuration) map[string]bool {
 		}
 		handled[c.Key.Name] = true
 		for _, w := range c.webhooks {
-			for _, resource := range w.resources {
+			for _, resource := range w.created {
 				handled[resource] = true
 			}
 		}

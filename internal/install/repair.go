@@ -3,8 +3,8 @@ package install
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"maps"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -13,68 +13,86 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// Processes with different URLs take turns at this pace, instead of fighting.
-const urlTurn = 5 * time.Second
+const (
+	// Processes with different URLs take the webhooks from each other no faster than this.
+	urlTurn = 5 * time.Second
+	// A webhook with a wrong caBundle or path is an outage, so its repair never waits longer.
+	maxRepairDelay = 15 * time.Second
+)
 
-// A repair is a strategic merge patch. It touches only clientConfig.
+// A repair sets the clientConfig of some of a configuration's webhooks.
 type repair struct {
 	of       *configuration
-	Metadata struct {
-		ResourceVersion string `json:"resourceVersion"`
-	} `json:"metadata"`
-	Webhooks []webhookRepair `json:"webhooks"`
+	webhooks []webhookRepair
+	// goal is for the back-off. It leaves out the paths, since each repair makes new ones.
+	goal string
 }
 
+// A webhookRepair is an item of a strategic merge patch.
 type webhookRepair struct {
 	Name         string         `json:"name"`
 	ClientConfig map[string]any `json:"clientConfig"`
 }
 
-func (c *Controller) plan(all []*configuration, now time.Time) []repair {
+func (c *Controller) plan(all []*configuration, olderReplicas bool, now time.Time) []repair {
 	maps.DeleteFunc(c.pointedAt, func(_ kube.ObjectRef, at time.Time) bool { return now.Sub(at) > urlTurn })
 	var repairs []repair
 	for _, config := range all {
 		if !config.ours {
 			continue
 		}
-		r := repair{of: config}
-		r.Metadata.ResourceVersion = config.version
+		r := repair{of: config, goal: fmt.Sprint(olderReplicas)}
 		for _, w := range config.webhooks {
-			if changes := c.changesTo(config, w, now); len(changes) > 0 {
-				r.Webhooks = append(r.Webhooks, webhookRepair{Name: w.name, ClientConfig: changes})
+			changes := c.addressChanges(config, w, pathFor(config, w, olderReplicas), now)
+			bundle := c.trust.bundleFor(config, w)
+			if !bytes.Equal(bundle, w.caBundle) {
+				changes["caBundle"] = bundle
+			}
+			if len(changes) > 0 {
+				r.webhooks = append(r.webhooks, webhookRepair{Name: w.name, ClientConfig: changes})
+				r.goal += string(bundle)
 			}
 		}
-		if len(r.Webhooks) > 0 {
+		if len(r.webhooks) > 0 {
 			repairs = append(repairs, r)
 		}
 	}
 	return repairs
 }
 
-func (c *Controller) changesTo(config *configuration, w webhook, now time.Time) map[string]any {
-	changes := map[string]any{}
-	if bundle := c.trust.bundleFor(config, w); !bytes.Equal(bundle, w.caBundle) {
-		changes["caBundle"] = bundle
-	}
+// addressChanges returns the fields of a clientConfig that must change for the
+// webhook to call Graft at path.
+func (c *Controller) addressChanges(config *configuration, w webhook, path string, now time.Time) map[string]any {
 	_, hadItsTurn := c.pointedAt[config.ObjectRef]
-	switch url := strings.TrimSuffix(c.url, "/") + w.path; {
+	switch url := c.url + path; {
+	case c.url == "" && w.url == "" && w.path != path:
+		return map[string]any{"service": map[string]string{"path": path}}
 	case c.url == "":
+		// A URL is that of a process outside the cluster, which maintains it.
 	case w.url == url:
 		c.pointedAt[config.ObjectRef] = now
 	case w.url == "" || !hadItsTurn:
-		changes["url"], changes["service"] = url, nil
+		return map[string]any{"url": url, "service": nil}
 	}
-	return changes
+	return map[string]any{}
 }
 
 func (c *Controller) apply(ctx context.Context, r repair) error {
+	if hold := c.backoff.Check(r.of.ObjectRef, r.goal, time.Now()); hold.Wait > 0 {
+		c.env.Events.Warning(r.of.ObjectRef, "RepairDelayed", "The caBundle or path of a webhook is wrong: "+hold.Reason.Error())
+		return hold.Reason
+	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if _, err := c.env.Client.Patch(ctx, r.of.Resource.At(r.of.Key), types.StrategicMergePatchType, jsondoc.Encode(r)); err != nil {
+	patch := kube.PatchAt(r.of.version)
+	patch.Set(jsondoc.Path{"webhooks"}, jsondoc.Encode(r.webhooks))
+	written, err := c.env.Client.Patch(ctx, r.of.Resource.At(r.of.Key), types.StrategicMergePatchType, patch.Raw())
+	c.backoff.Record(r.of.ObjectRef, r.goal, err, time.Now())
+	if err != nil {
 		return err
 	}
 	c.pointedAt[r.of.ObjectRef] = time.Now()
 	c.repairs.Inc()
 	c.env.Log.Info("set how a webhook reaches Graft", "kind", r.of.Resource.Kind, "name", r.of.Key.Name)
-	return nil
+	return c.stores[r.of.Resource].WaitForVersion(ctx, kube.ResourceVersionOf(written))
 }

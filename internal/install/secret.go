@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	secretName = "graft-ca"
+	secretName  = "graft-ca"
+	emptySecret = `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"graft-ca","labels":{"app.kubernetes.io/name":"graft"}}}`
 	// rotateAnnotation asks for a rotation. Its value is the pause between the
 	// steps, and it is removed with the last one.
 	rotateAnnotation = "graft.dev/rotate"
@@ -72,9 +73,10 @@ func nextAuthority(stored *secret, remembered tlsutil.Authority, now time.Time, 
 
 // patchTo returns a merge patch that stores next, unless the Secret has changed meanwhile.
 func (s *secret) patchTo(next tlsutil.Authority) jsondoc.Raw {
-	metadata := map[string]any{"resourceVersion": s.version}
+	patch := kube.PatchAt(s.version)
 	if s.rotate != nil && !next.Rotating() {
-		metadata["annotations"] = map[string]any{rotateAnnotation: nil}
+		patch.Set(jsondoc.Path{"metadata", "annotations", rotateAnnotation}, jsondoc.Raw("null"))
 	}
-	return jsondoc.Encode(map[string]any{"metadata": metadata, "data": next.Data()})
+	patch.Set(jsondoc.Path{"data"}, jsondoc.Encode(next.Data()))
+	return patch.Raw()
 }

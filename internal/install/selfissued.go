@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft/graft/internal/feature"
+	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/tlsutil"
 )
@@ -79,14 +80,14 @@ func (s *selfIssued) keepAuthority(ctx context.Context, now time.Time) error {
 	case !s.secrets.Synced():
 		return errCatchingUp
 	case !found:
-		return fmt.Errorf("there is no Secret %s to keep the CA in; apply deploy/ again", s.key)
+		return s.createSecret(ctx)
 	}
 	if stored.parseErr == nil {
 		s.adopt(stored.authority)
 	}
 	pause, err := stored.pause()
 	if err != nil {
-		s.env.Events.Warning(s.subject(stored), "InvalidAnnotation", err.Error())
+		s.env.Events.Warning(s.ref(stored), "InvalidAnnotation", err.Error())
 	}
 	next, reason, err := nextAuthority(stored, s.authority, now, !s.publishedAt.IsZero() && now.Sub(s.publishedAt) >= pause)
 	if err != nil || reason == "" {
@@ -102,11 +103,25 @@ func (s *selfIssued) keepAuthority(ctx context.Context, now time.Time) error {
 	s.direct, _ = decodeSecret(s.key, written)
 	s.adopt(next)
 	s.env.Log.Info("wrote the CA", "secret", s.key.String(), "reason", reason)
-	s.env.Events.Normal(s.subject(stored), "AuthorityChanged", "Wrote the CA: "+reason)
+	s.env.Events.Normal(s.ref(stored), "AuthorityChanged", "Wrote the CA: "+reason)
 	return nil
 }
 
-func (s *selfIssued) subject(stored *secret) kube.ObjectRef {
+// createSecret brings back a deleted Secret, empty. The next sync then treats it
+// as any Secret that has lost the CA. If the store is only behind, nothing changes.
+func (s *selfIssued) createSecret(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	created, err := s.env.Client.Apply(ctx, kube.Secrets.At(s.key), jsondoc.Raw(emptySecret))
+	if err != nil {
+		return fmt.Errorf("create Secret %s to keep the CA in: %w", s.key, err)
+	}
+	s.direct, _ = decodeSecret(s.key, created)
+	s.env.Log.Info("created the CA's Secret again", "secret", s.key.String())
+	return errCatchingUp
+}
+
+func (s *selfIssued) ref(stored *secret) kube.ObjectRef {
 	return kube.ObjectRef{Resource: kube.Secrets, Key: s.key, UID: stored.uid}
 }
 

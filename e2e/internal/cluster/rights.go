@@ -21,5 +21,9 @@ func (c *Cluster) noteUsedRights() {
 		if r.Code != http.StatusForbidden && r.Code != http.StatusUnauthorized {
 			usedRights.Store(Right{r.Verb, r.Group, r.Resource}, true)
 		}
+		// A server-side apply that creates its object needs that right too.
+		if r.Verb == "patch" && r.Code == http.StatusCreated {
+			usedRights.Store(Right{"create", r.Group, r.Resource}, true)
+		}
 	}
 }

@@ -7,6 +7,12 @@ GraftDown:
   labels: {severity: critical}
   summary: No replica of Graft can be scraped.
 
+GraftUnreachable:
+  firing: {'graft_webhook_reachable{job="graft", pod="a"}': 0+0x70}
+  quiet: {'graft_webhook_reachable{job="graft", pod="a"}': 1x68 0 0}
+  labels: {severity: critical}
+  summary: The API server cannot reach Graft.
+
 GraftAdmissionErrors:
   firing:
     graft_admissions_total{job="graft", kind="Pod", outcome="error"}: 0+5x70
