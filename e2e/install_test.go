@@ -54,8 +54,8 @@ func TestFeaturesComeAndGoWithTheirFiles(t *testing.T) {
 			t.Errorf("with no feature, Graft asked %+v", request)
 		}
 	}
-	if got := len(graftConfigurations(c)); got != 2 {
-		t.Errorf("with no feature there are %d webhook configurations, want 2", got)
+	if got := len(graftConfigurations(c)); got != 3 {
+		t.Errorf("with no feature there are %d webhook configurations, want 3", got)
 	}
 
 	// One at a time, so that none can lean on another's rights.
@@ -104,10 +104,8 @@ func TestInstallation(t *testing.T) {
 
 	t.Run("an upstream webhook on the same objects is reported", func(t *testing.T) {
 		c := c.For(t)
-		c.Create(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: kruise-mutating-webhook-configuration},
-webhooks: [{name: mpod.kb.io, admissionReviewVersions: [v1], sideEffects: None, failurePolicy: Ignore, clientConfig: {url: "https://` + c.FreeAddress() + `"},
-rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}]}`)
-		c.Expect("event?fieldSelector=reason=UpstreamWebhook", "{type: Warning, message: {$regex: mpod.kb.io}}")
+		c.Create(openKruiseWebhook(c))
+		c.Expect("event?fieldSelector=reason=UpstreamWebhook", "{type: Warning, message: {$regex: 'mpod.kb.io.*restores its webhooks'}}")
 		c.Eventually(metricReaches(c.Graft, 1, "graft_upstream_webhooks", `upstream="OpenKruise"`))
 		c.Expect("mutatingwebhookconfiguration/kruise-mutating-webhook-configuration", "{metadata: {generation: 1}}")
 		c.Delete("mutatingwebhookconfiguration/kruise-mutating-webhook-configuration")
@@ -120,6 +118,11 @@ rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [p
 	c.Create(strings.Replace(validatedKinds["yurtappset/spare"], "[none]", "[spare]", 1))
 	pod := c.ExpectCount("pod", 1, "{status: {phase: Running}, spec: {containers: {$has: [{name: proxy}]}}}")[0]
 	revision := system.ExpectCount("controllerrevision", 1, "{}")[0]
+	podIsUntouched := func(c *cluster.Cluster) func() error {
+		return func() error {
+			return cluster.Match(c.Get("pod/"+pod.Name()), "{metadata: {deletionTimestamp: null}, status: {phase: Running}}")
+		}
+	}
 	c.Graft.Stop()
 	pointAtService(c)
 
@@ -142,23 +145,70 @@ rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [p
 	t.Run("uninstalling leaves users' things, the CRDs and the revisions", func(t *testing.T) {
 		c, system := c.For(t), system.For(t)
 		r := c.StartGraft("--shutdown-delay=0s")
-		system.Expect("lease/graft", "{spec: {holderIdentity: {$regex: .}}}")
-		runInShell(t, c, documented(t, "kubectl delete"))
+		for range 2 {
+			if _, complaints, _ := c.TryKubectl("", "delete", "-f", "deploy/"); !strings.Contains(complaints, "graft.dev/purge=true") {
+				t.Errorf("kubectl does not say what was kept: %s", complaints)
+			}
+			time.Sleep(2 * time.Second) // for the API server to notice a deleted policy
+		}
 		r.Stop()
 		for name, obj := range shipped(t, c) {
-			if kind := obj.Str("kind"); kind != "Namespace" && kind != "CustomResourceDefinition" {
+			if kind := obj.Str("kind"); kind != "Namespace" && kind != "CustomResourceDefinition" && !strings.HasSuffix(name, "/graft-keep-data") {
 				t.Errorf("%s is left", name)
 			}
 		}
-		system.ExpectGone("lease")
 		system.ExpectGone("pod")
 		c.AwaitWebhookConfigurations()
 		c.Admit(podOfApp("spare"))
 		c.Get("sidecarset/spare")
 		c.Get("yurtappset/spare")
 		system.Get("controllerrevision/" + revision.Name())
-		c.Stays(2*time.Second, func() error {
-			return cluster.Match(c.Get("pod/"+pod.Name()), "{metadata: {deletionTimestamp: null}, status: {phase: Running}}")
-		})
+		c.Stays(2*time.Second, podIsUntouched(c))
 	})
+
+	t.Run("a user's namespace can be deleted, whatever its labels", func(t *testing.T) {
+		c := c.For(t)
+		c.Create("{apiVersion: v1, kind: Namespace, metadata: {name: namesake, labels: {app.kubernetes.io/name: graft}}}")
+		c.Delete("namespace/namesake")
+	})
+
+	t.Run("a later install carries on", func(t *testing.T) {
+		c := c.For(t)
+		c.Install()
+		c.StartGraft("--kubeconfig", c.WriteKubeconfig(c.Server, c.Token(cluster.SystemNamespace, "graft")))
+		c.Eventually(injects(c, "spare"))
+		c.Expect("sidecarset/spare", "{status: {latestRevision: "+revision.Name()+"}}")
+		c.Stays(2*time.Second, podIsUntouched(c))
+	})
+
+	t.Run("purging deletes everything", func(t *testing.T) {
+		c := c.For(t)
+		for _, words := range []string{"annotate crds", "annotate namespace", "finalizers", "delete --ignore-not-found"} {
+			runInShell(t, c, documented(t, words))
+		}
+		if left := c.Kubectl("get", "--ignore-not-found", "-f", "deploy/", "-o", "name"); left != "" {
+			t.Errorf("left are:\n%s", left)
+		}
+	})
+}
+
+func TestInstallBesideOpenKruise(t *testing.T) {
+	t.Parallel()
+	c := cluster.Start(t, cluster.Options{Deploy: cluster.Nothing, NoControllers: true, NoGraft: true})
+	runInShell(t, c, documented(t, "beside-openkruise"))
+	c.AwaitCRDs()
+	c.Create(openKruiseWebhook(c))
+	r := c.StartGraft()
+	if crds := c.Kubectl("get", "crds", "-o", "name"); strings.Contains(crds, "kruise.io") || !strings.Contains(crds, "nodepools") {
+		t.Errorf("the install has these CRDs:\n%s", crds)
+	}
+	c.Create(validatedKinds["nodepool/spare"])
+	c.Stays(time.Second, metricReaches(r, 0, "graft_upstream_webhooks"))
+	c.Expect("namespace/graft-system", "{metadata: {labels: {control-plane: openkruise}}}")
+}
+
+func openKruiseWebhook(c *cluster.Cluster) string {
+	return `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: kruise-mutating-webhook-configuration},
+webhooks: [{name: mpod.kb.io, admissionReviewVersions: [v1], sideEffects: None, failurePolicy: Ignore, clientConfig: {url: "https://` + c.FreeAddress() + `"},
+rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}]}`
 }

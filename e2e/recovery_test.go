@@ -130,6 +130,7 @@ func TestRecoversByItself(t *testing.T) {
 
 	t.Run("from a deleted CRD", func(t *testing.T) {
 		c := c.For(t)
+		c.Kubectl("annotate", "-f", "deploy/10-sidecarset-crds.yaml", "graft.dev/purge=true")
 		c.Kubectl("delete", "-f", "deploy/10-sidecarset-crds.yaml")
 		c.Expect("validatingwebhookconfiguration/graft-guard", "{webhooks: [{rules: null, matchConditions: null}]}")
 		if pod := c.Admit(podOfApp("web")); hasProxy(pod) || r.Ready() != nil {

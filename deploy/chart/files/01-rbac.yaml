@@ -27,7 +27,7 @@ rules:
     verbs: [patch]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
-    resourceNames: [graft-guard]
+    resourceNames: [graft-guard, graft-probe]
     verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -48,10 +48,15 @@ metadata:
   labels:
     app.kubernetes.io/name: graft
 rules:
+  # A create can be limited to a name if it comes from a server-side apply.
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [graft-ca]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, create, patch]
+  # To see whether replicas of an older release are still serving.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
   # The markers that turn features on, and the features' settings.
   - apiGroups: [""]
     resources: [configmaps]
@@ -60,7 +65,7 @@ rules:
     resources: [leases]
     resourceNames: [graft]
     verbs: [get, update]
-  # RBAC cannot limit a create to one name.
+  # RBAC cannot limit a plain create to one name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]

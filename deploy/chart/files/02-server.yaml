@@ -41,6 +41,9 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: graft
+      annotations:
+        # The webhooks get their secret paths once every pod of Graft has this.
+        graft.dev/secret-paths: "true"
     spec:
       serviceAccountName: graft
       nodeSelector:

@@ -1,6 +1,6 @@
 # Applying a manifest resets every field that it holds. So the fields that Graft
-# or an operator writes are left out: caBundle, and the guard's rules,
-# matchConditions and failurePolicy.
+# or an operator writes are left out: each webhook's caBundle and path, and the
+# guard's rules, matchConditions and failurePolicy.
 
 # Mutates new pods. It fails open and has no condition, so a new rule works at once.
 apiVersion: admissionregistration.k8s.io/v1
@@ -13,7 +13,7 @@ webhooks:
   - name: pods.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /mutate}
+      service: {namespace: graft-system, name: graft}
     rules:
       - apiGroups: [""]
         apiVersions: [v1]
@@ -41,9 +41,37 @@ webhooks:
   - name: guard.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /validate}
+      service: {namespace: graft-system, name: graft}
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, graft-system]}
+        - {key: control-plane, operator: NotIn, values: [openkruise]}
+    sideEffects: None
+    timeoutSeconds: 5
+---
+# The leader sends a dry run through this, to check that the API server can reach Graft.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: graft-probe
+  labels:
+    app.kubernetes.io/name: graft
+webhooks:
+  - name: probe.graft.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: graft-system, name: graft}
+    rules:
+      - apiGroups: [coordination.k8s.io]
+        apiVersions: [v1]
+        resources: [leases]
+        operations: [CREATE]
+        scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kube-node-lease]}
+    objectSelector:
+      matchLabels:
+        graft.dev/probe: "true"
     sideEffects: None
     timeoutSeconds: 5

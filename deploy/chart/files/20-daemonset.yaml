@@ -61,7 +61,7 @@ webhooks:
   - name: warn.daemonset.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /validate}
+      service: {namespace: graft-system, name: graft}
     failurePolicy: Ignore
     sideEffects: None
     timeoutSeconds: 5

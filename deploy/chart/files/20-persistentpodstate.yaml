@@ -54,7 +54,7 @@ webhooks:
   - name: mutate.persistentpodstate.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /mutate}
+      service: {namespace: graft-system, name: graft}
     sideEffects: None
     timeoutSeconds: 5
     rules:
@@ -83,7 +83,7 @@ webhooks:
   - name: validate.persistentpodstate.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /validate}
+      service: {namespace: graft-system, name: graft}
     sideEffects: None
     timeoutSeconds: 5
     rules:

@@ -104,7 +104,7 @@ webhooks:
   - name: defaults.pools.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /mutate}
+      service: {namespace: graft-system, name: graft}
     sideEffects: None
     timeoutSeconds: 5
     rules:
@@ -131,7 +131,7 @@ webhooks:
   - name: pools.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /validate}
+      service: {namespace: graft-system, name: graft}
     sideEffects: None
     timeoutSeconds: 5
     rules:

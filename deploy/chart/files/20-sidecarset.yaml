@@ -35,7 +35,7 @@ metadata:
   labels:
     app.kubernetes.io/name: graft
 rules:
-  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, watch, create, update, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -69,7 +69,7 @@ webhooks:
   - name: sidecarset.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /mutate}
+      service: {namespace: graft-system, name: graft}
     rules:
       - apiGroups: [apps.kruise.io]
         apiVersions: [v1alpha1, v1beta1]
@@ -97,7 +97,7 @@ webhooks:
   - name: sidecarset.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /validate}
+      service: {namespace: graft-system, name: graft}
     rules:
       - apiGroups: [apps.kruise.io]
         apiVersions: [v1alpha1, v1beta1]

@@ -106,7 +106,7 @@ webhooks:
   - name: tracing.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /mutate}
+      service: {namespace: graft-system, name: graft}
     rules:
       - apiGroups: [apps]
         apiVersions: [v1]

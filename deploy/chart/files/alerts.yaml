@@ -18,6 +18,14 @@ spec:
             summary: No replica of Graft can be scraped.
             description: While Graft is down, pods that a rule selects are refused. Run `kubectl -n graft-system describe pods`.
 
+        - alert: GraftUnreachable
+          expr: max(graft_webhook_reachable{job="graft"}) == 0
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: The API server cannot reach Graft.
+            description: Graft is running, but pods that a rule selects are refused and workloads miss their changes. Check firewalls and NetworkPolicies for its HTTPS port.
+
         - alert: GraftAdmissionErrors
           expr: |
             sum by (kind) (rate(graft_admissions_total{job="graft", outcome="error"}[5m]))
