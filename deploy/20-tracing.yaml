@@ -134,7 +134,7 @@ webhooks:
   - name: scope.tracing.graft.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {namespace: graft-system, name: graft, path: /mutate}
+      service: {namespace: graft-system, name: graft}
     rules:
       - apiGroups: [jaegertracing.io]
         apiVersions: [v1]
