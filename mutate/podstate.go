@@ -12,3 +12,9 @@ func defaultPodState(_ context.Context, _ *podstate.Feature, req *admission.Requ
 	podstate.SyncSpellings(req.Object, req.OldObject)
 	return nil
 }
+
+// restorePlacement sends a new pod of a StatefulSet back to where the last pod of its name ran.
+func restorePlacement(_ context.Context, states *podstate.Feature, req *admission.Request) error {
+	states.ApplyPlacement(req.Namespace, req.Object, req.DryRun)
+	return nil
+}

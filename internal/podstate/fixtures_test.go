@@ -9,9 +9,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/yaml"
 
-	admissionv1 "k8s.io/api/admission/v1"
-
-	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -75,9 +72,4 @@ func podYAML(name, metadata, spec, status string) string {
 
 func configYAML(list string) string {
 	return fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: graft-system, name: %s}, data: {%s: %q}}`, configName, configKey, list)
-}
-
-func creating(t testing.TB, object string) *admission.Request {
-	t.Helper()
-	return &admission.Request{Operation: admissionv1.Create, Namespace: "shop", Object: jsondoc.Edit(parse(t, object))}
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
 )
 
 var (
@@ -26,6 +27,51 @@ type placement struct {
 }
 
 type pair struct{ key, value string }
+
+// ApplyPlacement gives a new pod what its record asks for.
+func (f *Feature) ApplyPlacement(namespace string, pod *jsondoc.Doc, dryRun bool) {
+	pl := f.placementOf(namespace, pod.Root())
+	if pl == nil {
+		return
+	}
+	if !dryRun && !pod.Get(annotationsPath...).Get(injectedAnnotation).Is(pl.by) {
+		f.metrics.steered.Inc()
+	}
+	pl.apply(pod)
+}
+
+// MissingPlacement returns the name of the PersistentPodState whose record asks for
+// something that a new pod lacks, or "" if the pod may start as it is.
+func (f *Feature) MissingPlacement(namespace string, pod *jsondoc.Value) string {
+	if pl := f.placementOf(namespace, pod); pl != nil && !pl.satisfiedBy(pod) {
+		return pl.by
+	}
+	return ""
+}
+
+func (f *Feature) placementOf(namespace string, pod *jsondoc.Value) *placement {
+	owner := kube.ControllerOf(pod)
+	if !mayBeWorkload(owner) {
+		return nil
+	}
+	s := activeState(f.statesByTarget.Get(ownerKey(namespace, owner)))
+	if s == nil {
+		return nil
+	}
+	pl, _ := f.placementFor(s, pod)
+	return pl
+}
+
+// placementFor decides what s asks of a pod of its workload. If nothing, it says why.
+func (f *Feature) placementFor(s *state, pod *jsondoc.Value) (*placement, string) {
+	// The controller may not have noticed yet that the workload of the records has gone.
+	if owner := types.UID(kube.ControllerOf(pod).Get("uid").Str()); !s.belongsTo(owner) {
+		if w := f.cachedWorkload(s.target()); w == nil || w.Deleting || !s.belongsTo(w.UID) {
+			return nil, "its records are those of an earlier workload of the same name"
+		}
+	}
+	return s.placementFor(pod.Get("metadata", "name").Str())
+}
 
 // belongsTo reports whether the records may be those of the workload with this UID.
 // Records that OpenKruise stored name no workload.

@@ -12,7 +12,7 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 )
 
-func TestSteer(t *testing.T) {
+func TestApplyPlacement(t *testing.T) {
 	const (
 		record   = "podStates: {db-0: {nodeName: a, nodeTopologyLabels: {zone: east, a/b: c}, annotations: {ip: x, role: leader, unlisted: z}}}"
 		mark     = "kruise.io/injected-persistent-pod-state: s"
@@ -58,15 +58,15 @@ func TestSteer(t *testing.T) {
 		{"the first by name", []string{stateYAML("t", "", needsZone, ""), stateYAML("s", "", needsZone, record)}, bare, pinned},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			f, req := filled(t, tc.cluster...), creating(t, tc.pod)
-			if by := f.Unsteered(req); (by == "s") != (tc.want != "") {
+			f, doc := filled(t, tc.cluster...), jsondoc.Edit(parse(t, tc.pod))
+			if by := f.MissingPlacement("shop", doc.Root()); (by == "s") != (tc.want != "") {
 				t.Errorf("the guard answers %q for the bare pod", by)
 			}
-			if f.Steer(req); tc.want == "" {
-				wantJSON(t, req.Object.Patch(), "")
+			if f.ApplyPlacement("shop", doc, false); tc.want == "" {
+				wantJSON(t, doc.Patch(), "")
 				return
 			}
-			patch, err := jsonpatch.DecodePatch(req.Object.Patch())
+			patch, err := jsonpatch.DecodePatch(doc.Patch())
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -75,9 +75,9 @@ func TestSteer(t *testing.T) {
 				t.Fatal(err)
 			}
 			wantJSON(t, patched, tc.want)
-			again := creating(t, tc.want)
-			if f.Steer(again); again.Object.Changed() || f.Unsteered(again) != "" {
-				t.Errorf("a second round patches %s, and the guard answers %q", again.Object.Patch(), f.Unsteered(again))
+			again := jsondoc.Edit(parse(t, tc.want))
+			if f.ApplyPlacement("shop", again, false); again.Changed() || f.MissingPlacement("shop", again.Root()) != "" {
+				t.Errorf("a second round patches %s, and the guard answers %q", again.Patch(), f.MissingPlacement("shop", again.Root()))
 			}
 		})
 	}
@@ -86,14 +86,14 @@ func TestSteer(t *testing.T) {
 func TestUnconcernedPodsCostNextToNothing(t *testing.T) {
 	f := filled(t, stateYAML("s", "", needsZone, "podStates: {db-0: "+inEast+"}"))
 	for owner, limit := range map[string]float64{"ReplicaSet, name: web": 0, "StatefulSet, name: another-with-a-long-name": 1} {
-		req := creating(t, strings.Replace(podYAML("db-0", "", "", ""), "StatefulSet, name: db", owner, 1))
-		if got := testing.AllocsPerRun(100, func() { f.Steer(req) }); got > limit {
+		doc := jsondoc.Edit(parse(t, strings.Replace(podYAML("db-0", "", "", ""), "StatefulSet, name: db", owner, 1)))
+		if got := testing.AllocsPerRun(100, func() { f.ApplyPlacement("shop", doc, false) }); got > limit {
 			t.Errorf("the pod of a %s costs %v allocations", owner, got)
 		}
 	}
 }
 
-func BenchmarkSteer(b *testing.B) {
+func BenchmarkApplyPlacement(b *testing.B) {
 	objects := []string{stateYAML("s", "", needsZone, "podStates: {db-0: "+inEast+"}")}
 	for i := range 1000 {
 		objects = append(objects, strings.Replace(stateYAML(fmt.Sprint("s", i), "", needsZone, ""), "name: db", fmt.Sprint("name: db", i), 1))
@@ -101,14 +101,14 @@ func BenchmarkSteer(b *testing.B) {
 	f := filled(b, objects...)
 	for _, owner := range []string{"ReplicaSet, name: web", "StatefulSet, name: other", "StatefulSet, name: db"} {
 		b.Run(strings.Replace(owner, ", name: ", "=", 1), func(b *testing.B) {
-			req := creating(b, strings.Replace(podYAML("db-0", "", "", ""), "StatefulSet, name: db", owner, 1))
-			raw := req.Object.Raw()
+			doc := jsondoc.Edit(parse(b, strings.Replace(podYAML("db-0", "", "", ""), "StatefulSet, name: db", owner, 1)))
+			raw := doc.Raw()
 			b.ReportAllocs()
 			for b.Loop() {
 				pod, _ := jsondoc.Parse(raw)
-				req.Object.Reset(pod)
-				if f.Steer(req); req.Object.Changed() != strings.HasSuffix(owner, "db") {
-					b.Fatalf("the patch is %s", req.Object.Patch())
+				doc.Reset(pod)
+				if f.ApplyPlacement("shop", doc, false); doc.Changed() != strings.HasSuffix(owner, "db") {
+					b.Fatalf("the patch is %s", doc.Patch())
 				}
 			}
 		})

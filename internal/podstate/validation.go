@@ -1,20 +1,75 @@
 package podstate
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/graft/graft/internal/jsondoc"
 )
 
 var (
 	specPath   = field.NewPath("spec")
 	targetPath = specPath.Child("targetRef")
 )
+
+// denialTimeout is how long Validate waits for the cache before it denies a target.
+const denialTimeout = time.Second
+
+// Validate checks a PersistentPodState that is being written. old is nil on a create.
+func (f *Feature) Validate(ctx context.Context, namespace string, obj, old *jsondoc.Value) (warnings []string, errs field.ErrorList) {
+	s := decodeState(obj)
+	s.Namespace = namespace
+	if err := obj.Get("spec").Decode(&s.spec); err != nil {
+		if old.Present() && jsondoc.Equal(obj.Get("spec"), old.Get("spec")) {
+			return nil, nil
+		}
+		return nil, field.ErrorList{field.TypeInvalid(specPath, field.OmitValueType{}, err.Error())}
+	}
+	if value := obj.Get("metadata", "annotations", restoreAnnotation); value.Present() && !value.Is("true") && !value.Is("false") {
+		warnings = append(warnings, fmt.Sprintf(`%s: %.40q does nothing; write "true"`, restoreAnnotation, value.Str()))
+	}
+	spelling, _ := spellingOf(obj)
+	if !old.Present() {
+		return warnings, append(f.validateTargetAfterSync(ctx, s, true), validateSpec(&s.spec, nil, spelling)...)
+	}
+	oldSpec := &decodeState(old).spec
+	errs = validateSpec(&s.spec, oldSpec, spelling)
+	// Tools must be able to edit the metadata of an object whose target is no longer valid.
+	if len(errs) == 0 && !s.spec.means(oldSpec) {
+		errs = f.validateTargetAfterSync(ctx, s, false)
+	}
+	return warnings, errs
+}
+
+// validateTargetAfterSync lets the cache catch up with a kind just listed, or a other just deleted.
+// Of stored objects that raced for one workload, the one in charge may still be edited.
+func (f *Feature) validateTargetAfterSync(ctx context.Context, s *state, isNew bool) (errs field.ErrorList) {
+	passes := func() bool {
+		conflicting := f.statesByTarget.Get(s.target().key())
+		if !isNew {
+			conflicting = []*state{cmp.Or(activeState(append(conflicting, s)), s)}
+		}
+		errs = validateTarget(s, f.supportedKinds(), conflicting)
+		return len(errs) == 0
+	}
+	until := f.states.Until
+	if !supports(f.supportedKinds(), s.target().GroupKind) {
+		until = f.config.Until
+	}
+	ctx, cancel := context.WithTimeout(ctx, denialTimeout)
+	defer cancel()
+	_ = until(ctx, passes) // either way, errs holds the last answer
+	return errs
+}
 
 // validateTarget judges the target of an object; conflicting are the stored objects that may be in its way.
 func validateTarget(s *state, kinds []schema.GroupVersionKind, conflicting []*state) field.ErrorList {

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	admissionv1 "k8s.io/api/admission/v1"
-
 	"github.com/graft/graft/internal/jsondoc"
 )
 
@@ -60,21 +58,11 @@ func TestValidate(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			f := filled(t, strings.Replace(stateYAML("rival", "", needsZone, ""), "name: db", "name: cache", 1),
 				configYAML(`{"workloads":[{"group":"example.com","version":"v1","kind":"Herd"}]}`), configYAML("{bad"))
-			req := creating(t, tc.object)
-			if tc.old != "" {
-				req.Operation, req.OldObject = admissionv1.Update, parse(t, tc.old)
-			}
-			if err := f.Validate(t.Context(), req); (err == nil) != (tc.want == "") || !strings.Contains(fmt.Sprint(err), tc.want) {
+			_, errs := f.Validate(t.Context(), "shop", parse(t, tc.object), parse(t, tc.old))
+			if err := errs.ToAggregate(); (err == nil) != (tc.want == "") || !strings.Contains(fmt.Sprint(err), tc.want) {
 				t.Errorf("got %v, want %q", err, tc.want)
 			}
 		})
-	}
-}
-
-func TestAMistakenOptInDrawsAWarning(t *testing.T) {
-	req := creating(t, stateYAML("s", "annotations: {"+restoreAnnotation+": 'True'}", needsZone, ""))
-	if err := filled(t).Validate(t.Context(), req); err != nil || len(req.Warnings) != 1 {
-		t.Errorf("got %v and warnings %q", err, req.Warnings)
 	}
 }
 
