@@ -6,16 +6,20 @@ metadata:
     app.kubernetes.io/name: graft
 rules:
   - apiGroups: [""]
-    resources: [pods, nodes]
+    resources: [nodes]
     verbs: [list, watch]
-  # get: no record is dropped on the word of the cache alone.
+  # get: the cache does not keep pods' annotations.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch]
+  # get: a scale-down is confirmed before a record is dropped.
   - apiGroups: [apps, apps.kruise.io]
     resources: [statefulsets]
     verbs: [get, list, watch]
-  # create, patch, delete: the objects generated from annotations.
+  # get: large objects are not cached. create, patch, delete: generated objects, and the copy of the records.
   - apiGroups: [apps.kruise.io]
     resources: [persistentpodstates]
-    verbs: [list, watch, create, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [apps.kruise.io]
     resources: [persistentpodstates/status]
     verbs: [patch]

@@ -14,7 +14,6 @@ func defaultPodState(_ context.Context, _ *podstate.Feature, req *admission.Requ
 }
 
 // restorePlacement sends a new pod of a StatefulSet back to where the last pod of its name ran.
-func restorePlacement(_ context.Context, states *podstate.Feature, req *admission.Request) error {
-	states.ApplyPlacement(req.Namespace, req.Object, req.DryRun)
-	return nil
+func restorePlacement(ctx context.Context, states *podstate.Feature, req *admission.Request) error {
+	return states.ApplyPlacement(ctx, req.Namespace, req.Object, req.DryRun)
 }

@@ -17,10 +17,10 @@ func validatePodState(ctx context.Context, states *podstate.Feature, req *admiss
 }
 
 // requirePlacement denies a pod that is about to start without what its record asks for.
-func requirePlacement(_ context.Context, states *podstate.Feature, req *admission.Request) error {
-	name := states.MissingPlacement(req.Namespace, req.Object.Root())
+func requirePlacement(ctx context.Context, states *podstate.Feature, req *admission.Request) error {
+	name, err := states.MissingPlacement(ctx, req.Namespace, req.Object.Root())
 	if name == "" {
-		return nil
+		return err
 	}
 	return admission.Denyf("the pod lacks the placement that PersistentPodState %q recorded for it, "+
 		"because Graft's mutating webhook did not answer or a later one undid its edits; create the pod again", name)

@@ -9,7 +9,7 @@ import (
 
 // CatchUp implements feature.PodSelector.
 func (f *Feature) CatchUp(ctx context.Context, namespace string, pod *jsondoc.Value) error {
-	if !mayBeWorkload(kube.ControllerOf(pod)) {
+	if !mayBeWorkload(kube.ControllerOf(pod)) && formerOwnerOf(pod) == "" {
 		return nil
 	}
 	return f.states.CatchUp(ctx, kube.Key{Namespace: namespace})

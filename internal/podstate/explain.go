@@ -27,21 +27,21 @@ func (f *Feature) Explain(_ context.Context, obj *jsondoc.Value) ([]feature.Find
 	return nil, nil
 }
 
-// explainTargeting explains every object that targets t: the one in charge by describe, and why the others are not.
+// explainTargeting explains every object that targets t: the active one with describe, and why the others are inactive.
 func (f *Feature) explainTargeting(t target, describe func(*state) feature.Finding) []feature.Finding {
-	conflicting := sortedByName(f.statesByTarget.Get(t.key()))
-	if len(conflicting) == 0 {
+	states := sortedByName(f.statesByTarget.Get(t.key()))
+	if len(states) == 0 {
 		return []feature.Finding{{Rule: kindRule, Summary: fmt.Sprintf("no PersistentPodState targets %s", t)}}
 	}
 	var findings []feature.Finding
-	for _, s := range conflicting {
-		findings = append(findings, explainIfActive(s, conflicting, describe))
+	for _, s := range states {
+		findings = append(findings, explainIfActive(s, states, describe))
 	}
 	return findings
 }
 
-func explainIfActive(s *state, conflicting []*state, describe func(*state) feature.Finding) feature.Finding {
-	why, inactive := whyInactive(s, conflicting)
+func explainIfActive(s *state, states []*state, describe func(*state) feature.Finding) feature.Finding {
+	why, inactive := whyInactive(s, states)
 	finding := feature.Finding{Summary: why.message}
 	if !inactive {
 		finding = describe(s)
@@ -53,6 +53,9 @@ func explainIfActive(s *state, conflicting []*state, describe func(*state) featu
 func (f *Feature) explainPod(pod *jsondoc.Value) []feature.Finding {
 	key := kube.KeyOf(pod)
 	t := refOf(kube.ControllerOf(pod)).in(key.Namespace)
+	if s := f.stateOf(key.Namespace, pod); s != nil {
+		t = s.target()
+	}
 	if !supports(f.supportedKinds(), t.GroupKind) && len(f.statesByTarget.Get(t.key())) == 0 {
 		return f.explainNamesake(key)
 	}
@@ -63,7 +66,7 @@ func (f *Feature) explainPod(pod *jsondoc.Value) []feature.Finding {
 		}
 		finding := feature.Finding{
 			Applies: true,
-			Summary: fmt.Sprintf("steers the pod by its record, made on node %s", s.status.PodStates[key.Name].NodeName),
+			Summary: fmt.Sprintf("steers the pod by its record, made on node %s", s.records[key.Name].NodeName),
 			Details: pl.describe(),
 		}
 		if pod.Get("status", "phase").Present() && pod.Get("spec", "nodeName").Present() && !pl.satisfiedBy(pod) {
@@ -77,7 +80,7 @@ func (f *Feature) explainPod(pod *jsondoc.Value) []feature.Finding {
 func (f *Feature) explainNamesake(pod kube.Key) []feature.Finding {
 	var findings []feature.Finding
 	for _, s := range sortedByName(f.states.List()) {
-		if _, recorded := s.status.PodStates[pod.Name]; recorded && s.Namespace == pod.Namespace {
+		if _, recorded := s.records[pod.Name]; recorded && s.Namespace == pod.Namespace {
 			summary := fmt.Sprintf("it has a record of this name, but the pod's controller is not %s", s.target())
 			findings = append(findings, feature.Finding{Rule: kindRule + "/" + s.Name, Summary: summary})
 		}
@@ -87,7 +90,7 @@ func (f *Feature) explainNamesake(pod kube.Key) []feature.Finding {
 
 func (f *Feature) explainWorkload(w *workload) []feature.Finding {
 	var findings []feature.Finding
-	if g, _ := f.generationFor(w); w.generate || g.action == remove {
+	if g, _ := f.generationFor(w); w.generate || g.action != leave {
 		finding := feature.Finding{Rule: generateAnnotation, Applies: g.inEffect, Summary: g.why}
 		if g.action == create {
 			return []feature.Finding{finding}
@@ -100,7 +103,7 @@ func (f *Feature) explainWorkload(w *workload) []feature.Finding {
 func (f *Feature) explainState(s *state) feature.Finding {
 	t := s.target()
 	if stored, ok := f.states.Get(s.Key()); ok && s.UID == "" {
-		s.created, s.status = stored.created, stored.status // a manifest has neither
+		s.created, s.records = stored.created, stored.records // a manifest has neither
 	} else if !ok && s.created == "" {
 		s.created = "~" // it would be the youngest
 	}
@@ -118,10 +121,7 @@ func (f *Feature) explainState(s *state) feature.Finding {
 
 // describeRecords lists what s holds for its workload, which is nil if it is not known.
 func describeRecords(s *state, w *workload) feature.Finding {
-	records := s.status.PodStates
-	if w != nil && !s.belongsTo(w.UID) {
-		records = nil
-	}
+	records := s.records
 	finding := feature.Finding{Applies: true, Summary: fmt.Sprintf("records the pods of %s, and holds %d so far", s.target(), len(records))}
 	for _, name := range slices.Sorted(maps.Keys(records)) {
 		pl, effect := s.placementFor(name)

@@ -1,13 +1,16 @@
-// Package podstate implements PersistentPodState: it records where each pod of
-// a StatefulSet was last Ready, and steers the next pod of that name back there.
+// Package podstate implements PersistentPodState. Its controller records where
+// each pod of a StatefulSet was last Ready, and admission sends the next pod of
+// that name back there.
 //
-// An object's status is the only store, so a record is given up only on the
-// API server's own word, never on the cache's.
+// A record that is dropped cannot be had back. So the controller drops one only
+// when it has seen the workload being deleted with its pods, or when the API
+// server confirms that the workload has been scaled down.
 package podstate
 
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,38 +29,51 @@ type Feature struct {
 
 	states       *kube.Store[*state]
 	pods         *kube.Store[*pod]
-	nodes        *kube.Store[*node]
+	nodes        *kube.Store[kube.LabelSet]
 	config       *kube.Store[*allowList]
 	statefulSets *source
 
 	statesByTarget          *kube.Index[*state]
 	podsByOwner, podsByNode *kube.Index[*pod]
 
+	deletions deletions
+	reads     chan struct{} // a slot for each read of a large object
+
 	mu      sync.RWMutex
 	kinds   []schema.GroupVersionKind
-	sources map[schema.GroupKind]*source // but for apps' own, only on the leader
+	sources map[schema.GroupKind]*source // only the leader has more than apps' StatefulSets
 }
 
 // New declares the feature's stores.
 func New(env feature.Env) *Feature {
 	configQuery := kube.Query{Resource: kube.ConfigMaps, Namespace: env.Namespace, FieldSelector: "metadata.name=" + configName}
 	f := &Feature{
-		env: env,
-		states: kube.NewStore(env.Stores, kube.Query{Resource: stateResource},
-			func(_ kube.Key, obj *jsondoc.Value) (*state, bool) { return decodeState(obj), true }),
-		pods:         kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, decodePod),
-		nodes:        kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, decodeNode),
-		config:       kube.NewStore(env.Stores, configQuery, decodeAllowList),
-		statefulSets: newSource(env.Stores, kube.StatefulSets),
-		kinds:        builtInKinds,
+		env:    env,
+		pods:   kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, decodePod),
+		nodes:  kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, decodeNodeLabels),
+		config: kube.NewStore(env.Stores, configQuery, decodeAllowList),
+		reads:  make(chan struct{}, maxConcurrentReads),
+		kinds:  builtInKinds,
 	}
+	f.states = kube.NewStore(env.Stores, kube.Query{Resource: stateResource}, f.decodeCachedState)
+	f.statefulSets = f.newSource(env.Stores, kube.StatefulSets)
 	f.sources = map[schema.GroupKind]*source{appsStatefulSet.GroupKind(): f.statefulSets}
 	f.statesByTarget = f.states.Index(func(s *state) string { return s.target().key() })
 	f.podsByOwner = f.pods.Index(func(p *pod) string { return p.owner.key() })
 	f.podsByNode = f.pods.Index(func(p *pod) string { return p.node })
+	f.states.OnChange(f.deletions.stateChanged)
 	f.config.OnChange(f.allowListChanged)
 	f.metrics = newMetrics(env.Metrics, f.states)
 	return f
+}
+
+// podsOf returns the live pods that a workload controls.
+func (f *Feature) podsOf(w *workload) []*pod {
+	return slices.DeleteFunc(f.podsByOwner.Get(w.target().key()), func(p *pod) bool { return p.ownerUID != w.UID })
+}
+
+func (f *Feature) nodeLabels(name string) (kube.LabelSet, bool) {
+	return f.nodes.Get(kube.Key{Name: name})
 }
 
 func (f *Feature) allowListChanged(c kube.Change[*allowList]) {
@@ -98,7 +114,7 @@ func (f *Feature) NotifyPodRules(ctx context.Context, changed func()) {
 	f.states.Notify(ctx, func(kube.Change[*state]) { changed() })
 }
 
-// generationFor also returns the object that bears the workload's name, if there is one.
+// generationFor is planGeneration for a command. It also returns the object that has the workload's name, or nil.
 func (f *Feature) generationFor(w *workload) (generation, *state) {
 	namesake, _ := f.states.Get(w.Key())
 	return planGeneration(w, namesake, f.statesByTarget.Get(w.target().key())), namesake
@@ -119,7 +135,7 @@ func (f *Feature) Derive(_ context.Context, obj *jsondoc.Value) ([]jsondoc.Raw, 
 		return nil, nil
 	}
 	g, namesake := f.generationFor(w)
-	if g.action == update {
+	if g.action == update || g.action == adopt {
 		w.asked.RetentionPolicy = namesake.spec.RetentionPolicy
 	} else if g.action != create {
 		return nil, nil

@@ -17,10 +17,11 @@ import (
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 const (
-	needsZone = "requiredPersistentTopology: {keys: [zone]}"
-	inEast    = "{nodeName: a, nodeTopologyLabels: {zone: east}}"
-	ownedByDB = "ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, uid: sts, controller: true}]"
-	nodeA     = "{apiVersion: v1, kind: Node, metadata: {name: a, labels: {zone: east, rack: r7}}}"
+	needsZone   = "requiredPersistentTopology: {keys: [zone]}"
+	readyStatus = `conditions: [{type: Ready, status: "True"}]`
+	inEast      = "{nodeName: a, nodeTopologyLabels: {zone: east}}"
+	ownedByDB   = "ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, uid: sts, controller: true}]"
+	nodeA       = "{apiVersion: v1, kind: Node, metadata: {name: a, labels: {zone: east, rack: r7}}}"
 )
 
 func parse(t testing.TB, text string) *jsondoc.Value {
@@ -57,7 +58,7 @@ func filled(t testing.TB, objects ...string) *Feature {
 // stateYAML is an object that targets StatefulSet db. The arguments add fields to its parts.
 func stateYAML(name, metadata, spec, status string) string {
 	return fmt.Sprintf(`{apiVersion: apps.kruise.io/v1beta1, kind: PersistentPodState,
-		metadata: {namespace: shop, name: %s, generation: 1, resourceVersion: "7", %s},
+		metadata: {namespace: shop, name: %s, uid: state, generation: 1, resourceVersion: "7", %s},
 		spec: {targetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}, %s}, status: {%s}}`, name, metadata, spec, status)
 }
 

@@ -26,11 +26,16 @@ type source struct {
 	store    *kube.Store[*workload]
 }
 
-func newSource(stores *kube.StoreGroup, resource kube.Resource) *source {
+func (f *Feature) newSource(stores *kube.StoreGroup, resource kube.Resource) *source {
 	s := &source{resource: resource}
 	s.store = kube.NewStore(stores, kube.Query{Resource: resource}, func(_ kube.Key, obj *jsondoc.Value) (*workload, bool) {
-		return s.decode(obj), true
+		w := s.decode(obj)
+		if w.size > maxCachedWorkloadSize && !stores.Filled() {
+			w.trim()
+		}
+		return w, true
 	})
+	s.store.OnChange(f.workloadChanged)
 	return s
 }
 
@@ -38,7 +43,7 @@ func (s *source) decode(obj *jsondoc.Value) *workload {
 	return decodeWorkload(s.resource.APIVersion(), s.resource.Kind, obj)
 }
 
-// sourceOf returns the source of a kind, or why there is none to be trusted.
+// sourceOf returns the source of a kind, or why the kind is not watched.
 func (f *Feature) sourceOf(kind schema.GroupKind) (*source, readyCondition) {
 	if !supports(f.supportedKinds(), kind) {
 		return nil, readyCondition{reasonUnsupportedKind, unsupported(kind)}
@@ -68,8 +73,8 @@ func (f *Feature) setSource(kind schema.GroupKind, s *source) {
 	f.sources[kind] = s
 }
 
-// followKinds watches every supported kind but apps' own, as the allow-list changes, until ctx ends.
-// Each has a stores of its own, so one that is missing or forbidden holds up nothing else.
+// followKinds watches every supported kind but apps' StatefulSet, as the allow-list changes, until ctx ends.
+// Each has its own store group, so one that is missing or forbidden holds up nothing else.
 func (c *controller) followKinds(ctx context.Context) {
 	changed := make(chan struct{}, 1)
 	c.config.Notify(ctx, func(kube.Change[*allowList]) {
@@ -120,13 +125,13 @@ func (c *controller) followKind(ctx context.Context, kind schema.GroupVersionKin
 		return
 	}
 	stores := c.env.Stores.NewStoreGroup()
-	s := newSource(stores, resource)
+	s := c.newSource(stores, resource)
 	c.watchWorkloads(ctx, s)
 	defer stores.Start()()
 	c.setSource(kind.GroupKind(), s)
 	defer c.setSource(kind.GroupKind(), nil)
 	for served := false; s.store.Until(ctx, func() bool { return s.store.Served() != served }) == nil; served = !served {
-		// What was enqueued while the kind could not be trusted was put off.
+		// Syncs were postponed while the kind was not listed.
 		c.enqueueKind(kind.GroupKind())
 		for _, w := range s.store.All() {
 			c.queue.Add(w.target())

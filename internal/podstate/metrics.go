@@ -37,14 +37,13 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	records, byReason := 0, map[string]int{}
 	for _, s := range m.states.All() {
-		records += len(s.status.PodStates)
-		if len(s.status.Conditions) > 0 {
-			byReason[s.status.Conditions[0].Reason]++
-		}
+		records += s.recordCount
+		byReason[s.reason]++
 	}
 	out <- prometheus.MustNewConstMetric(recordsDesc, prometheus.GaugeValue, float64(records))
 	for _, reason := range []string{
 		reasonRecording, reasonNoWorkload, reasonDuplicate, reasonUnsupportedKind, reasonKindUnavailable, reasonUnreadable,
+		reasonTooLarge, reasonWriteFailed,
 	} {
 		out <- prometheus.MustNewConstMetric(objectsDesc, prometheus.GaugeValue, float64(byReason[reason]), reason)
 	}

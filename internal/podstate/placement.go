@@ -1,12 +1,13 @@
 package podstate
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -29,59 +30,81 @@ type placement struct {
 type pair struct{ key, value string }
 
 // ApplyPlacement gives a new pod what its record asks for.
-func (f *Feature) ApplyPlacement(namespace string, pod *jsondoc.Doc, dryRun bool) {
-	pl := f.placementOf(namespace, pod.Root())
+func (f *Feature) ApplyPlacement(ctx context.Context, namespace string, pod *jsondoc.Doc, dryRun bool) error {
+	pl, err := f.placementOf(ctx, namespace, pod.Root())
 	if pl == nil {
-		return
+		return err
 	}
 	if !dryRun && !pod.Get(annotationsPath...).Get(injectedAnnotation).Is(pl.by) {
 		f.metrics.steered.Inc()
 	}
 	pl.apply(pod)
+	return nil
 }
 
-// MissingPlacement returns the name of the PersistentPodState whose record asks for
-// something that a new pod lacks, or "" if the pod may start as it is.
-func (f *Feature) MissingPlacement(namespace string, pod *jsondoc.Value) string {
-	if pl := f.placementOf(namespace, pod); pl != nil && !pl.satisfiedBy(pod) {
-		return pl.by
+// MissingPlacement returns the name of the PersistentPodState whose record asks
+// for something that a new pod lacks, or "" if the pod may start as it is.
+func (f *Feature) MissingPlacement(ctx context.Context, namespace string, pod *jsondoc.Value) (string, error) {
+	pl, err := f.placementOf(ctx, namespace, pod)
+	if pl == nil || pl.satisfiedBy(pod) {
+		return "", err
 	}
-	return ""
+	return pl.by, nil
 }
 
-func (f *Feature) placementOf(namespace string, pod *jsondoc.Value) *placement {
-	owner := kube.ControllerOf(pod)
-	if !mayBeWorkload(owner) {
-		return nil
-	}
-	s := activeState(f.statesByTarget.Get(ownerKey(namespace, owner)))
+func (f *Feature) placementOf(ctx context.Context, namespace string, pod *jsondoc.Value) (*placement, error) {
+	s, err := f.wholeState(ctx, f.stateOf(namespace, pod))
 	if s == nil {
-		return nil
+		return nil, err
 	}
 	pl, _ := f.placementFor(s, pod)
-	return pl
+	return pl, nil
+}
+
+// stateOf returns the active object that targets a pod's workload, or nil.
+func (f *Feature) stateOf(namespace string, pod *jsondoc.Value) *state {
+	if owner := kube.ControllerOf(pod); owner != nil {
+		if !mayBeWorkload(owner) {
+			return nil
+		}
+		return activeState(f.statesByTarget.Get(ownerKey(namespace, owner)))
+	}
+	name := formerOwnerOf(pod)
+	if name == "" {
+		return nil
+	}
+	for _, kind := range builtInKinds {
+		if s := activeState(f.statesByTarget.Get(target{kind.GroupKind(), namespace, name}.key())); s != nil {
+			return s
+		}
+	}
+	return nil
+}
+
+// formerOwnerOf returns the name of the StatefulSet that a pod from a backup belonged
+// to, or "". Such a pod has lost its owner reference and its node. The StatefulSet
+// adopts it wherever it starts, so it needs its placement as much as a new pod does.
+func formerOwnerOf(pod *jsondoc.Value) string {
+	name := pod.Get("metadata", "labels", appsv1.StatefulSetPodNameLabel).Str()
+	dash := strings.LastIndexByte(name, '-')
+	if dash < 0 || !pod.Get("metadata", "name").Is(name) || pod.Get("spec", "nodeName").Present() {
+		return ""
+	}
+	return name[:dash]
 }
 
 // placementFor decides what s asks of a pod of its workload. If nothing, it says why.
 func (f *Feature) placementFor(s *state, pod *jsondoc.Value) (*placement, string) {
-	// The controller may not have noticed yet that the workload of the records has gone.
-	if owner := types.UID(kube.ControllerOf(pod).Get("uid").Str()); !s.belongsTo(owner) {
-		if w := f.cachedWorkload(s.target()); w == nil || w.Deleting || !s.belongsTo(w.UID) {
-			return nil, "its records are those of an earlier workload of the same name"
-		}
+	// The workload may have been created again before the leader has dropped the records.
+	if f.deletions.endsRecords(s) {
+		return nil, "its records are those of an earlier workload of the same name"
 	}
 	return s.placementFor(pod.Get("metadata", "name").Str())
 }
 
-// belongsTo reports whether the records may be those of the workload with this UID.
-// Records that OpenKruise stored name no workload.
-func (s *state) belongsTo(uid types.UID) bool {
-	return s.status.WorkloadUID == "" || uid == "" || s.status.WorkloadUID == uid
-}
-
 // placementFor decides what s asks of a new pod of this name. If nothing, it says why.
 func (s *state) placementFor(podName string) (*placement, string) {
-	r, recorded := s.status.PodStates[podName]
+	r, recorded := s.records[podName]
 	switch {
 	case s.err != nil:
 		return nil, "it cannot be read"
@@ -113,7 +136,7 @@ func recordedPairs(recorded map[string]string, keys []string) []pair {
 	return pairs
 }
 
-// termOf clamps the weight: the API server would refuse the pod, and it would never come back.
+// termOf clamps the weight. Above 100 the API server would refuse the pod at every try.
 func termOf(weight int64, pairs []pair) corev1.PreferredSchedulingTerm {
 	term := corev1.PreferredSchedulingTerm{Weight: maxWeight}
 	if weight >= 0 && weight < maxWeight {
@@ -133,7 +156,7 @@ func (pl *placement) apply(pod *jsondoc.Doc) {
 		pod.Set(selectorPath.Key(p.key), jsondoc.String(p.value))
 	}
 	for _, term := range pl.preferred {
-		// In the first round an equal term is the template's own, and ours adds to it.
+		// On the first call an equal term is the template's own, and ours adds to its weight.
 		if encoded := jsondoc.Encode(term); !steered || !hasItem(pod.Get(preferredPath...), encoded) {
 			pod.Append(preferredPath, encoded)
 		}
@@ -155,7 +178,7 @@ func hasItem(list *jsondoc.Value, item jsondoc.Raw) bool {
 	return slices.ContainsFunc(list.Items(), func(have *jsondoc.Value) bool { return jsondoc.Equal(have, want) })
 }
 
-// satisfiedBy reports whether a pod has all that apply would give it, the mark aside.
+// satisfiedBy reports whether a pod has all that apply would give it, except for injectedAnnotation.
 func (pl *placement) satisfiedBy(pod *jsondoc.Value) bool {
 	return !slices.ContainsFunc(pl.required, func(p pair) bool { return !pod.Get(selectorPath...).Get(p.key).Is(p.value) }) &&
 		!slices.ContainsFunc(pl.annotations, func(p pair) bool { return !pod.Get(annotationsPath...).Get(p.key).Present() }) &&
@@ -164,7 +187,7 @@ func (pl *placement) satisfiedBy(pod *jsondoc.Value) bool {
 		})
 }
 
-// describe lists the demands in words. It leaves out annotations' values.
+// describe lists what the placement asks for, in words. It leaves out annotations' values.
 func (pl *placement) describe() []string {
 	var lines []string
 	for _, p := range pl.required {

@@ -12,6 +12,12 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 )
 
+func applyPlacement(t testing.TB, f *Feature, pod *jsondoc.Doc) {
+	if err := f.ApplyPlacement(t.Context(), "shop", pod, false); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestApplyPlacement(t *testing.T) {
 	const (
 		record   = "podStates: {db-0: {nodeName: a, nodeTopologyLabels: {zone: east, a/b: c}, annotations: {ip: x, role: leader, unlisted: z}}}"
@@ -29,6 +35,7 @@ func TestApplyPlacement(t *testing.T) {
 		return fmt.Sprintf("{weight: %d, preference: {matchExpressions: [%s]}}", weight, expressions)
 	}
 	bare, pinned := podYAML("db-0", "", "", ""), podYAML("db-0", marked, "nodeSelector: {zone: east}", "")
+	restored := strings.NewReplacer(ownedByDB, "labels: {statefulset.kubernetes.io/pod-name: db-0}").Replace
 	for _, tc := range []struct {
 		name      string
 		cluster   []string
@@ -52,17 +59,20 @@ func TestApplyPlacement(t *testing.T) {
 		{"the group is not", []string{strings.Replace(stateYAML("s", "", needsZone, record), "apps/v1", storedVersion, 1)}, bare, ""},
 		{"an owner that is not the controller", []string{stateYAML("s", "", needsZone, record)}, strings.Replace(bare, "true", "false", 1), ""},
 		{"being deleted", []string{stateYAML("s", "deletionTimestamp: x", needsZone, record)}, bare, ""},
-		{"records of an earlier workload", []string{stateYAML("s", "", needsZone, "workloadUID: x, "+record), setYAML("", "")}, bare, ""},
+		{"records that were restored", []string{stateYAML("s", "", needsZone, "workloadUID: x, "+record), setYAML("", "")}, bare, pinned},
+		{"a pod that was restored", []string{stateYAML("s", "", needsZone, record)}, restored(bare), restored(pinned)},
+		{"one that was restored onto its node", []string{stateYAML("s", "", needsZone, record)}, restored(podYAML("db-0", "", "nodeName: b", "")), ""},
 		{"unreadable", []string{stateYAML("s", "", needsZone+", persistentPodAnnotations: 3", record)}, bare, ""},
 		{"the older of two", []string{stateYAML("a", "creationTimestamp: '2'", needsZone, ""), stateYAML("s", "creationTimestamp: '1'", needsZone, record)}, bare, pinned},
 		{"the first by name", []string{stateYAML("t", "", needsZone, ""), stateYAML("s", "", needsZone, record)}, bare, pinned},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			f, doc := filled(t, tc.cluster...), jsondoc.Edit(parse(t, tc.pod))
-			if by := f.MissingPlacement("shop", doc.Root()); (by == "s") != (tc.want != "") {
-				t.Errorf("the guard answers %q for the bare pod", by)
+			if by, err := f.MissingPlacement(t.Context(), "shop", doc.Root()); err != nil || (by == "s") != (tc.want != "") {
+				t.Errorf("the guard answers %q, %v for the bare pod", by, err)
 			}
-			if f.ApplyPlacement("shop", doc, false); tc.want == "" {
+			applyPlacement(t, f, doc)
+			if tc.want == "" {
 				wantJSON(t, doc.Patch(), "")
 				return
 			}
@@ -76,8 +86,9 @@ func TestApplyPlacement(t *testing.T) {
 			}
 			wantJSON(t, patched, tc.want)
 			again := jsondoc.Edit(parse(t, tc.want))
-			if f.ApplyPlacement("shop", again, false); again.Changed() || f.MissingPlacement("shop", again.Root()) != "" {
-				t.Errorf("a second round patches %s, and the guard answers %q", again.Patch(), f.MissingPlacement("shop", again.Root()))
+			applyPlacement(t, f, again)
+			if by, _ := f.MissingPlacement(t.Context(), "shop", again.Root()); again.Changed() || by != "" {
+				t.Errorf("a second call patches %s, and the guard answers %q", again.Patch(), by)
 			}
 		})
 	}
@@ -87,7 +98,7 @@ func TestUnconcernedPodsCostNextToNothing(t *testing.T) {
 	f := filled(t, stateYAML("s", "", needsZone, "podStates: {db-0: "+inEast+"}"))
 	for owner, limit := range map[string]float64{"ReplicaSet, name: web": 0, "StatefulSet, name: another-with-a-long-name": 1} {
 		doc := jsondoc.Edit(parse(t, strings.Replace(podYAML("db-0", "", "", ""), "StatefulSet, name: db", owner, 1)))
-		if got := testing.AllocsPerRun(100, func() { f.ApplyPlacement("shop", doc, false) }); got > limit {
+		if got := testing.AllocsPerRun(100, func() { applyPlacement(t, f, doc) }); got > limit {
 			t.Errorf("the pod of a %s costs %v allocations", owner, got)
 		}
 	}
@@ -107,7 +118,8 @@ func BenchmarkApplyPlacement(b *testing.B) {
 			for b.Loop() {
 				pod, _ := jsondoc.Parse(raw)
 				doc.Reset(pod)
-				if f.ApplyPlacement("shop", doc, false); doc.Changed() != strings.HasSuffix(owner, "db") {
+				applyPlacement(b, f, doc)
+				if doc.Changed() != strings.HasSuffix(owner, "db") {
 					b.Fatalf("the patch is %s", doc.Patch())
 				}
 			}

@@ -6,7 +6,12 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
 )
 
 // The reasons of the Ready condition. It is True only with the first.
@@ -17,112 +22,123 @@ const (
 	reasonUnsupportedKind = "UnsupportedKind"
 	reasonKindUnavailable = "KindUnavailable"
 	reasonUnreadable      = "Unreadable"
+	reasonTooLarge        = "TooLarge"
+	reasonWriteFailed     = "WriteFailed"
 )
 
-// A readyCondition is whether an object is recording pods, and why.
+// A readyCondition says whether an object is recording pods, and why.
 type readyCondition struct{ reason, message string }
 
-// whyInactive says why s may neither record nor steer; conflicting are all the objects with its target.
-func whyInactive(s *state, conflicting []*state) (readyCondition, bool) {
-	switch winner := activeState(conflicting); {
-	case s.Deleting:
+// whyInactive says why s may neither record nor steer. states are all the objects with its target.
+func whyInactive(s *state, states []*state) (readyCondition, bool) {
+	switch active := activeState(states); {
+	case s.Deleting || active == nil:
 		return readyCondition{message: "it is being deleted"}, true
 	case s.err != nil:
 		return readyCondition{reasonUnreadable, s.err.Error()}, true
-	case winner.Name != s.Name:
+	case active.Name != s.Name:
 		return readyCondition{reasonDuplicate, fmt.Sprintf(
-			"PersistentPodState %q also targets %s and came first, so this one does nothing; delete one of them", winner.Name, s.target())}, true
+			"PersistentPodState %q also targets %s and came first, so this one does nothing; delete one of them", active.Name, s.target())}, true
 	}
 	return readyCondition{}, false
+}
+
+func recording(t target) readyCondition {
+	return readyCondition{reasonRecording, fmt.Sprintf("recording the pods of %s", t)}
 }
 
 func noWorkload(t target) readyCondition {
 	return readyCondition{reasonNoWorkload, fmt.Sprintf("%s does not exist, or is being deleted", t)}
 }
 
-// nextStatus is what s should say about its workload, which is nil if absent, and that workload's pods.
-func nextStatus(s *state, w *workload, pods []*pod, nodeNamed func(string) (*node, bool), now time.Time) status {
-	if w == nil || w.Deleting {
-		next := heldStatus(s, noWorkload(s.target()), now)
-		next.WorkloadUID, next.PodStates = "", nil
-		return next
+func writeFailed(err error) readyCondition {
+	why := readyCondition{reasonWriteFailed, fmt.Sprintf("the records cannot be written: %.512s", err.Error())}
+	if apierrors.IsRequestEntityTooLargeError(err) {
+		why.reason = reasonTooLarge
 	}
-	next := heldStatus(s, readyCondition{reasonRecording, fmt.Sprintf("recording the pods of %s", s.target())}, now)
-	next.WorkloadUID, next.PodStates = w.UID, map[string]record{}
-	if s.belongsTo(w.UID) {
-		maps.Copy(next.PodStates, s.status.PodStates)
-	}
-	nodeKeys, annotationKeys := s.spec.nodeKeys(), s.spec.annotationKeys()
-	live := make(map[string]bool, len(pods))
-	for _, p := range pods {
-		if p.ownerUID != w.UID {
-			continue
-		}
-		live[p.name] = true
-		if n, ok := nodeNamed(p.node); ok && p.ready {
-			next.PodStates[p.name] = record{n.name, pick(n.labels, nodeKeys), pick(p.annotations, annotationKeys)}
-		}
-	}
-	if s.spec.RetentionPolicy != whenDeleted {
-		maps.DeleteFunc(next.PodStates, func(name string, _ record) bool { return !live[name] && w.scaledAway(name) })
-	}
-	return next
+	return why
 }
 
-// heldStatus gives s a readyCondition and leaves its records alone.
-func heldStatus(s *state, v readyCondition, now time.Time) status {
-	ready := condition{"Ready", "False", v.reason, v.message, now.UTC().Format(time.RFC3339)}
-	if v.reason == reasonRecording {
-		ready.Status = "True"
-	}
-	if was := s.status.Conditions; len(was) > 0 && was[0].Status == ready.Status && was[0].LastTransitionTime != "" {
-		ready.LastTransitionTime = was[0].LastTransitionTime
-	}
-	next := s.status
-	next.ObservedGeneration, next.Conditions = s.generation, []condition{ready}
-	return next
+// A nodeLookup returns the labels of a node, and whether the node exists.
+type nodeLookup func(name string) (kube.LabelSet, bool)
+
+// recordedPods returns the pods whose records follow them: those that are Ready on a node that exists.
+func recordedPods(pods []*pod, labelsOf nodeLookup) []*pod {
+	return slices.DeleteFunc(slices.Clone(pods), func(p *pod) bool {
+		_, exists := labelsOf(p.node)
+		return !p.ready || !exists
+	})
 }
 
-func pick(from map[string]string, keys []string) map[string]string {
+// nextRecords returns the records that follow from the earlier ones and from a
+// workload's live pods. recordAnnotations fills in new values of annotations.
+func nextRecords(s *spec, earlier map[string]record, w *workload, pods []*pod, labelsOf nodeLookup) map[string]record {
+	records := make(map[string]record, len(earlier))
+	maps.Copy(records, earlier)
+	nodeKeys, annotationKeys := s.nodeKeys(), s.annotationKeys()
+	for _, p := range recordedPods(pods, labelsOf) {
+		nodeLabels, _ := labelsOf(p.node)
+		records[p.name] = record{p.node, pick(nodeKeys, nodeLabels.Lookup), pick(annotationKeys, labels.Set(earlier[p.name].Annotations).Lookup)}
+	}
+	if s.RetentionPolicy != whenDeleted {
+		live := sets.New[string]()
+		for _, p := range pods {
+			live.Insert(p.name)
+		}
+		maps.DeleteFunc(records, func(name string, _ record) bool { return !live.Has(name) && w.scaledAway(name) })
+	}
+	return records
+}
+
+func pick(keys []string, lookup func(key string) (string, bool)) map[string]string {
 	picked := map[string]string{}
 	for _, key := range keys {
-		if value, ok := from[key]; ok {
+		if value, ok := lookup(key); ok {
 			picked[key] = value
 		}
 	}
 	return picked
 }
 
-// forgets reports whether going from one status to the next gives up any record.
-func forgets(was, next status) bool {
-	for name := range was.PodStates {
-		if _, kept := next.PodStates[name]; !kept || was.WorkloadUID != "" && was.WorkloadUID != next.WorkloadUID {
+func dropsAny(earlier, next map[string]record) bool {
+	for name := range earlier {
+		if _, kept := next[name]; !kept {
 			return true
 		}
 	}
 	return false
 }
 
+// statusWith returns the status of s with these records and this condition.
+func (s *state) statusWith(records map[string]record, why readyCondition, now time.Time) status {
+	ready := condition{"Ready", "False", why.reason, why.message, now.UTC().Format(time.RFC3339)}
+	if why.reason == reasonRecording {
+		ready.Status = "True"
+	}
+	if was := s.status.Conditions; len(was) > 0 && was[0].Status == ready.Status && was[0].LastTransitionTime != "" {
+		ready.LastTransitionTime = was[0].LastTransitionTime
+	}
+	return status{s.generation, s.status.WorkloadUID, records, []condition{ready}}
+}
+
+// goal identifies a status for the back-off. It leaves out the time, which differs with each try.
+func (st status) goal() string {
+	reason := st.Conditions[0].Reason
+	st.Conditions = nil
+	return reason + string(jsondoc.Encode(st))
+}
+
 func (r record) equal(other record) bool {
 	return r.NodeName == other.NodeName && maps.Equal(r.Labels, other.Labels) && maps.Equal(r.Annotations, other.Annotations)
 }
 
-// statusPatch is a merge patch that holds only what differs, or nil if nothing does. It applies
-// only to the version that was read, so it never undoes a user's edit or another leader's write.
-func statusPatch(s *state, next status) jsondoc.Raw {
-	was := s.status
+// statusChange returns the merge patch from one status to the next, or nil if they are equal.
+func statusChange(was, next status) jsondoc.Raw {
 	if was.ObservedGeneration == next.ObservedGeneration && was.WorkloadUID == next.WorkloadUID &&
 		slices.Equal(was.Conditions, next.Conditions) && maps.EqualFunc(was.PodStates, next.PodStates, record.equal) {
 		return nil
 	}
-	return conditionalPatch(s, "status", mergeDiff(jsondoc.Encode(was).Value(), jsondoc.Encode(next).Value()))
-}
-
-func conditionalPatch(s *state, part string, change jsondoc.Raw) jsondoc.Raw {
-	patch := jsondoc.Edit(jsondoc.Raw("{}").Value())
-	patch.Set(jsondoc.Path{"metadata", "resourceVersion"}, jsondoc.String(s.Version))
-	patch.Set(jsondoc.Path{part}, change)
-	return patch.Raw()
+	return mergeDiff(jsondoc.Encode(was).Value(), jsondoc.Encode(next).Value())
 }
 
 // mergeDiff returns the merge patch that turns one value into another.
@@ -143,7 +159,7 @@ func mergeDiff(from, to *jsondoc.Value) jsondoc.Raw {
 	return jsondoc.Encode(changes)
 }
 
-// templateConflicts says, for each pod that the workload wants, where its record defeats the template.
+// templateConflicts names each wanted pod whose record overrides what the template asks for.
 func templateConflicts(s *state, records map[string]record, w *workload) []string {
 	var messages []string
 	for name, r := range records {

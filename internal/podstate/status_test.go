@@ -2,25 +2,19 @@ package podstate
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/graft/graft/internal/jsondoc"
-	"github.com/graft/graft/internal/kube"
 )
 
 func TestRecording(t *testing.T) {
 	const (
-		ready   = `conditions: [{type: Ready, status: "True"}]`
 		inWest  = "{nodeName: b, nodeTopologyLabels: {zone: west}}"
 		was     = "podStates: {db-0: " + inWest + "}"
 		kept    = "{db-0: " + inWest + "}"
@@ -28,19 +22,19 @@ func TestRecording(t *testing.T) {
 		forever = ", persistentPodStateRetentionPolicy: WhenDeleted"
 		going   = `deletionTimestamp: "2030-01-01T00:00:00Z"`
 	)
-	one, none, running := setYAML("", "replicas: 1"), setYAML("", "replicas: 0"), podYAML("db-0", "", "nodeName: a", ready)
+	one, none, running := setYAML("", "replicas: 1"), setYAML("", "replicas: 0"), podYAML("db-0", "", "nodeName: a", readyStatus)
 	for _, tc := range []struct {
 		name, spec, status string
 		cluster            []string
 		want               string
 	}{
 		{"only listed keys that exist", ", preferredPersistentTopology: [{weight: 1, preference: {nodeTopologyKeys: [rack, row]}}], persistentPodAnnotations: [{key: ip}, {key: unset}]",
-			"", []string{one, podYAML("db-0", "annotations: {ip: x, other: z}", "nodeName: a", ready)},
+			"", []string{one, podYAML("db-0", "annotations: {ip: x, other: z}", "nodeName: a", readyStatus)},
 			"{db-0: {nodeName: a, nodeTopologyLabels: {zone: east, rack: r7}, annotations: {ip: x}}}"},
 		{"a pod that moved", "", was, []string{one, running}, moved},
 		{"not Ready", "", was, []string{one, podYAML("db-0", "", "nodeName: a", "")}, kept},
-		{"terminating", "", was, []string{one, podYAML("db-0", going, "nodeName: a", ready)}, kept},
-		{"its node is gone", "", was, []string{one, podYAML("db-0", "", "nodeName: z", ready)}, kept},
+		{"terminating", "", was, []string{one, podYAML("db-0", going, "nodeName: a", readyStatus)}, kept},
+		{"its node is gone", "", was, []string{one, podYAML("db-0", "", "nodeName: z", readyStatus)}, kept},
 		{"owned by another of the name", "", was, []string{one, strings.Replace(running, "uid: sts", "uid: x", 1)}, kept},
 		{"scaled away", "", was, []string{none}, ""},
 		{"scaled away but live", "", was, []string{none, podYAML("db-0", "", "", "")}, kept},
@@ -52,32 +46,32 @@ func TestRecording(t *testing.T) {
 		{"reserved", "", "podStates: {db-0: {}, db-2: {}, db-4: {}}", []string{setYAML("", "replicas: 1, reserveOrdinals: [0, '1-3']")}, "{db-4: {}}"},
 		{"unreadable reservations", "", was, []string{setYAML("", "replicas: 0, reserveOrdinals: [all]")}, kept},
 		{"no replicas field", "", was, []string{setYAML("", "")}, kept},
-		{"the workload is absent", forever, was, nil, ""},
-		{"the workload is being deleted", forever, was, []string{setYAML(going, "replicas: 1"), running}, ""},
-		{"a deletion that was missed", forever, "workloadUID: earlier, " + was, []string{one}, ""},
+		{"the workload is absent", "", was, nil, kept},
+		{"the workload is being deleted", "", was, []string{setYAML(going, "replicas: 0"), running}, kept},
+		{"the workload has a new UID", "", "workloadUID: earlier, " + was, []string{one}, kept},
+		{"a pod in another namespace names the workload", "", was, []string{one, strings.Replace(running, "shop", "other", 1)}, kept},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			f := filled(t, append(tc.cluster, nodeA)...)
-			s := decodeState(parse(t, stateYAML("s", "", needsZone+tc.spec, tc.status)))
-			wantJSON(t, jsondoc.Encode(f.statusFor(s, f.cachedWorkload(s.target()))).Value().Get("podStates").Raw(), tc.want)
+			s := serving(t, append(tc.cluster, nodeA, stateYAML("db", "", needsZone+tc.spec, tc.status))...)
+			wantJSON(t, s.synced().Get("status", "podStates").Raw(), tc.want)
 		})
 	}
 }
 
 // Later releases must read this.
 func TestStoredStatusIsPinned(t *testing.T) {
-	s := decodeState(parse(t, stateYAML("s", "", needsZone, "")))
-	n, _ := decodeNode(kube.Key{Name: "a"}, parse(t, nodeA))
+	s := decodeState(parse(t, stateYAML("s", "", needsZone, "workloadUID: sts")))
+	f := filled(t, nodeA, setYAML("", "replicas: 1"), podYAML("db-0", "", "nodeName: a", readyStatus))
 	statusAt := func(now time.Time) status {
-		return nextStatus(s, decodeWorkload("apps/v1", "StatefulSet", parse(t, setYAML("", "replicas: 1"))),
-			[]*pod{{name: "db-0", ownerUID: "sts", node: "a", ready: true}}, func(string) (*node, bool) { return n, true }, now)
+		w := f.cachedWorkload(s.target())
+		return s.statusWith(nextRecords(&s.spec, nil, w, f.podsOf(w), f.nodeLabels), recording(s.target()), now)
 	}
-	wantJSON(t, statusPatch(s, statusAt(epoch)), `{metadata: {resourceVersion: "7"}, status: {
+	wantJSON(t, statusChange(status{}, statusAt(epoch)), `{
 		observedGeneration: 1, workloadUID: sts, podStates: {db-0: `+inEast+`},
 		conditions: [{type: Ready, status: "True", reason: Recording, message: recording the pods of StatefulSet db,
-			lastTransitionTime: "2030-01-01T00:00:00Z"}]}}`)
+			lastTransitionTime: "2030-01-01T00:00:00Z"}]}`)
 	s.status = statusAt(epoch)
-	wantJSON(t, statusPatch(s, statusAt(epoch.Add(time.Hour))), "")
+	wantJSON(t, statusChange(s.status, statusAt(epoch.Add(time.Hour))), "")
 }
 
 func TestStatusPatchGivesTheNextStatus(t *testing.T) {
@@ -99,9 +93,9 @@ func TestStatusPatchGivesTheNextStatus(t *testing.T) {
 	for range 2000 {
 		s, next := &state{status: randomStatus()}, randomStatus()
 		got := jsondoc.Encode(s.status)
-		if patch := statusPatch(s, next); patch != nil {
+		if patch := statusChange(s.status, next); patch != nil {
 			var err error
-			if got, err = jsonpatch.MergePatch(got, patch.Value().Get("status").Raw()); err != nil {
+			if got, err = jsonpatch.MergePatch(got, patch); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -161,50 +155,5 @@ func TestTemplateConflicts(t *testing.T) {
 		if got := templateConflicts(s, s.status.PodStates, w); len(got) != want || want > 0 && !strings.Contains(got[0], "db-0 stays pinned to zone=east") {
 			t.Errorf("{%s}: got %q", template, got)
 		}
-	}
-}
-
-// The cache in this test never catches up, which a real API server cannot be made to arrange.
-func TestOnlyTheServerCanEndARecord(t *testing.T) {
-	const missing = `{kind: Status, code: 404, reason: NotFound, details: {name: db}}`
-	recorded := func(metadata string) string {
-		return stateYAML("db", metadata, needsZone, "workloadUID: sts, podStates: {db-0: "+inEast+"}")
-	}
-	generating := setYAML("annotations: {"+generateAnnotation+": 'true'}", "replicas: 1")
-	for name, tc := range map[string]struct {
-		cached []string
-		code   int
-		live   string
-		drops  bool
-	}{
-		"not in the cache yet":     {[]string{recorded("")}, 200, setYAML("", "replicas: 1"), false},
-		"cached before it grew":    {[]string{recorded(""), setYAML("", "replicas: 0")}, 200, setYAML("", "replicas: 1"), false},
-		"its forerunner is cached": {[]string{recorded(""), strings.Replace(generating, "sts", "x", 1)}, 200, generating, false},
-		"cached before the switch": {[]string{recorded(ownedByDB), setYAML("", "replicas: 1")}, 200, generating, false},
-		"the kind is not served":   {[]string{recorded("")}, 404, "page not found", false},
-		"the kind is forbidden":    {[]string{recorded("")}, 403, "forbidden", false},
-		"really deleted":           {[]string{recorded("")}, 404, missing, true},
-		"really switched off":      {[]string{recorded(ownedByDB), setYAML("", "replicas: 1")}, 200, setYAML("", "replicas: 1"), true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var dropped atomic.Bool
-			live := parse(t, tc.live).Raw()
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				body, _ := io.ReadAll(r.Body)
-				if r.Method == http.MethodGet {
-					w.WriteHeader(tc.code)
-				} else if r.Method == http.MethodDelete || strings.Contains(string(body), "podStates") {
-					dropped.Store(true)
-				}
-				_, _ = w.Write(live)
-			}))
-			defer server.Close()
-			f := filled(t, tc.cached...)
-			f.env.Client = kube.NewClient(server.URL, func(func(*http.Transport)) *http.Client { return server.Client() })
-			err := newController(f).sync(t.Context(), target{appsStatefulSet.GroupKind(), "shop", "db"})
-			if fails := tc.code != http.StatusOK && !tc.drops; dropped.Load() != tc.drops || (err != nil) != fails {
-				t.Errorf("dropped is %v, and the sync returned %v", dropped.Load(), err)
-			}
-		})
 	}
 }

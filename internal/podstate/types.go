@@ -3,7 +3,9 @@ package podstate
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,17 +25,33 @@ const (
 	maxWeight   = 100
 )
 
+// maxReferenceSize is more than the apiVersion, kind, name and UID of any real
+// object take. The API server sets no limit for a reference to one.
+const maxReferenceSize = 1024
+
 // A state is a PersistentPodState.
 type state struct {
 	kube.Identity
 	created    string // RFC 3339 in UTC, which sorts as text
 	generation int64
 	ownerUID   types.UID
-	owner      target // the controller, by name
+	owner      target
+	orphaned   bool // it was generated, and has lost its owner reference
+	generated  bool
 	restores   bool
 	spec       spec
-	status     status
-	err        error // why the spec or the records cannot be read; then neither is used or written
+	status     status // as stored
+	backup     string // the value of backupAnnotation
+	// records are those of the status, and those that a restored backup adds.
+	records map[string]record
+	// err says why the spec or the status cannot be read. Then the records are neither used nor changed.
+	err error
+
+	// trimmed is set if the cache has dropped the spec, the status and the records; see wholeState.
+	trimmed     bool
+	size        int // of the JSON behind those
+	recordCount int
+	reason      string // of the Ready condition
 }
 
 type spec struct {
@@ -88,26 +106,57 @@ type condition struct {
 }
 
 func decodeState(obj *jsondoc.Value) *state {
-	meta, owner := obj.Get("metadata"), kube.ControllerOf(obj)
+	meta, owner := obj.Get("metadata"), controllerOf(obj)
+	annotations := meta.Get("annotations")
 	s := &state{
 		Identity:   kube.IdentityOf(obj),
 		created:    meta.Get("creationTimestamp").Str(),
 		generation: meta.Get("generation").Int(),
 		ownerUID:   types.UID(owner.Get("uid").Str()),
 		owner:      refOf(owner).in(meta.Get("namespace").Str()),
-		restores:   meta.Get("annotations", restoreAnnotation).Is("true"),
+		generated:  annotations.Get(generatedAnnotation).Is("true"),
+		restores:   annotations.Get(restoreAnnotation).Is("true"),
+		backup:     annotations.Get(backupAnnotation).Str(),
+		reason:     fmt.Sprintf("%.64s", kube.ConditionOf(obj, "Ready").Get("reason").Text()),
 	}
+	s.orphaned = s.generated && len(meta.Get("ownerReferences").Items()) == 0
+	s.size = len(obj.Get("spec").Raw()) + len(obj.Get("status").Raw()) + len(s.backup)
 	// Decoding carries on past a field of the wrong type, so the target and the conditions are known even then.
 	if err := obj.Get("status").Decode(&s.status); err != nil {
-		s.err = fmt.Errorf("status cannot be read: %w", err)
+		s.err = fmt.Errorf("status cannot be read: %.300s", err.Error())
 	}
 	if err := obj.Get("spec").Decode(&s.spec); err != nil {
-		s.err = fmt.Errorf("spec cannot be read: %w", err)
+		s.err = fmt.Errorf("spec cannot be read: %.300s", err.Error())
 	}
+	if len(obj.Get("spec", "targetRef").Raw()) > maxReferenceSize {
+		s.spec.TargetRef, s.err = targetRef{}, errors.New("spec.targetRef is too long to name a workload")
+	}
+	if len(s.status.WorkloadUID) > maxReferenceSize {
+		s.status.WorkloadUID = "unknown"
+	}
+	s.records = s.status.PodStates
+	if s.err == nil && s.isRestored() {
+		// Validate warns of a copy that cannot be read.
+		if restored, size, _ := decodeBackup(s.backup); restored != nil {
+			maps.Copy(restored, s.status.PodStates)
+			s.records, s.size = restored, s.size+size
+		}
+	}
+	s.recordCount = len(s.records)
 	return s
 }
 
-// keys reads whichever spelling is there: OpenKruise stored only one.
+func (s *state) ref() kube.ObjectRef { return s.ObjectRef(stateResource) }
+
+// controllerOf is kube.ControllerOf, but ignores a reference that is too long to name a real object.
+func controllerOf(obj *jsondoc.Value) *jsondoc.Value {
+	if owner := kube.ControllerOf(obj); len(owner.Raw()) <= maxReferenceSize {
+		return owner
+	}
+	return nil
+}
+
+// keys returns the list in whichever spelling it has. OpenKruise stored only one.
 func (t *topology) keys() []string {
 	switch {
 	case t == nil:
@@ -168,7 +217,7 @@ func (t target) String() string { return t.Kind + " " + t.name }
 // key is the target's place in an index.
 func (t target) key() string { return t.namespace + "/" + t.Group + "/" + t.Kind + "/" + t.name }
 
-// ownerKey is refOf(owner).in(namespace).key() with one allocation, for the path of every pod.
+// ownerKey is refOf(owner).in(namespace).key() in one allocation, because every new pod needs it.
 func ownerKey(namespace string, owner *jsondoc.Value) string {
 	group, _, _ := bytes.Cut(owner.Get("apiVersion").Text(), []byte("/"))
 	return namespace + "/" + string(group) + "/" + string(owner.Get("kind").Text()) + "/" + string(owner.Get("name").Text())
@@ -186,11 +235,11 @@ func sortedByName(states []*state) []*state {
 	return states
 }
 
-// activeState picks, among the objects that target one workload, the one that
-// counts: the oldest, then the first by name. It is nil if all are being deleted.
-func activeState(conflicting []*state) *state {
+// activeState picks the one that counts among the objects that target a workload:
+// the oldest, then the first by name. It is nil if all are being deleted.
+func activeState(states []*state) *state {
 	var winner *state
-	for _, s := range conflicting {
+	for _, s := range states {
 		if !s.Deleting && (winner == nil || cmp.Or(cmp.Compare(s.created, winner.created), cmp.Compare(s.Name, winner.Name)) < 0) {
 			winner = s
 		}

@@ -37,6 +37,11 @@ func (f *Feature) Validate(ctx context.Context, namespace string, obj, old *json
 	if value := obj.Get("metadata", "annotations", restoreAnnotation); value.Present() && !value.Is("true") && !value.Is("false") {
 		warnings = append(warnings, fmt.Sprintf(`%s: %.40q does nothing; write "true"`, restoreAnnotation, value.Str()))
 	}
+	if s.isRestored() {
+		if _, _, err := decodeBackup(s.backup); err != nil {
+			warnings = append(warnings, fmt.Sprintf("%s cannot be read, so it restores no record: %v", backupAnnotation, err))
+		}
+	}
 	spelling, _ := spellingOf(obj)
 	if !old.Present() {
 		return warnings, append(f.validateTargetAfterSync(ctx, s, true), validateSpec(&s.spec, nil, spelling)...)
@@ -50,8 +55,9 @@ func (f *Feature) Validate(ctx context.Context, namespace string, obj, old *json
 	return warnings, errs
 }
 
-// validateTargetAfterSync lets the cache catch up with a kind just listed, or a other just deleted.
-// Of stored objects that raced for one workload, the one in charge may still be edited.
+// validateTargetAfterSync gives the cache time to show a kind that was just listed, or a
+// conflicting object that was just deleted. Of several stored objects with one
+// target, the active one may still be edited.
 func (f *Feature) validateTargetAfterSync(ctx context.Context, s *state, isNew bool) (errs field.ErrorList) {
 	passes := func() bool {
 		conflicting := f.statesByTarget.Get(s.target().key())
@@ -71,7 +77,7 @@ func (f *Feature) validateTargetAfterSync(ctx context.Context, s *state, isNew b
 	return errs
 }
 
-// validateTarget judges the target of an object; conflicting are the stored objects that may be in its way.
+// validateTarget checks the target of s against the supported kinds and the stored objects with that target.
 func validateTarget(s *state, kinds []schema.GroupVersionKind, conflicting []*state) field.ErrorList {
 	var errs field.ErrorList
 	ref := s.spec.TargetRef
@@ -79,6 +85,9 @@ func validateTarget(s *state, kinds []schema.GroupVersionKind, conflicting []*st
 		if part.value == "" {
 			errs = append(errs, field.Required(targetPath.Child(part.key), "name the workload in full, such as apps/v1, StatefulSet, db"))
 		}
+	}
+	if len(ref.Name) > validation.DNS1123SubdomainMaxLength {
+		errs = append(errs, field.TooLong(targetPath.Child("name"), ref.Name, validation.DNS1123SubdomainMaxLength))
 	}
 	if len(errs) > 0 {
 		return errs
@@ -97,7 +106,7 @@ func validateTarget(s *state, kinds []schema.GroupVersionKind, conflicting []*st
 	return errs
 }
 
-// validateSpec judges all but the target. old is nil on a create; what it holds may stay, right or wrong.
+// validateSpec checks the rest of a spec. old is nil on a create. An invalid value that old has may stay.
 func validateSpec(s, old *spec, spelling string) field.ErrorList {
 	var errs field.ErrorList
 	if s.Required == nil && len(s.Preferred) == 0 && (old == nil || old.Required != nil || len(old.Preferred) > 0) {

@@ -31,6 +31,7 @@ func TestValidate(t *testing.T) {
 		{"no group", "", edited("apps/v1", "apps"), "spec.targetRef.kind"},
 		{"a malformed version", "", edited("apps/v1", "apps/v1/x"), "spec.targetRef.apiVersion"},
 		{"no name", "", edited("name: db", "name: ''"), "spec.targetRef.name"},
+		{"a name that no workload can have", "", edited("name: db", "name: "+strings.Repeat("x", 254)), "spec.targetRef.name"},
 		{"taken", "", edited("name: db", "name: cache"), `spec.targetRef: Forbidden: PersistentPodState "rival"`},
 		{"no topology", "", prefers(), "topology"},
 		{"no key", "", with("requiredPersistentTopology: {}"), "spec.requiredPersistentTopology.keys: Required"},

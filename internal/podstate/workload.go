@@ -1,9 +1,12 @@
 package podstate
 
 import (
+	"fmt"
+	"hash/maphash"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -13,10 +16,16 @@ import (
 // A workload is a StatefulSet, or an object of a listed kind that behaves like one.
 type workload struct {
 	kube.Identity
-	ref      targetRef
+	ref       targetRef
+	orphaning bool   // it is being deleted without its pods
+	generate  bool   // generateAnnotation is "true"
+	badSwitch string // that annotation's value in quotes, if it is neither "true" nor "false"
+
+	// trimmed is set if the cache has dropped the fields below; see readWorkload.
+	trimmed  bool
+	size     int  // of the JSON behind them
 	sized    bool // false if it is not known which ordinals are wanted
 	wanted   []span
-	generate bool  // the switch is on
 	asked    *spec // what the annotations ask for; nil if they name no topology
 	selector map[string]string
 	affinity []corev1.NodeSelectorTerm
@@ -24,19 +33,25 @@ type workload struct {
 
 func decodeWorkload(apiVersion, kind string, obj *jsondoc.Value) *workload {
 	annotations, podSpec := obj.Get("metadata", "annotations"), obj.Get("spec", "template", "spec")
+	generate, selector := annotations.Get(generateAnnotation), podSpec.Get("nodeSelector")
+	terms := podSpec.Get("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
 	w := &workload{
-		Identity: kube.IdentityOf(obj),
-		generate: annotations.Get(generateAnnotation).Is("true"),
-		selector: podSpec.Get("nodeSelector").StringMap(),
+		Identity:  kube.IdentityOf(obj),
+		orphaning: slices.Contains(obj.Get("metadata", "finalizers").Strings(), metav1.FinalizerOrphanDependents),
+		generate:  generate.Is("true"),
+		size:      len(selector.Raw()) + len(terms.Raw()) + len(obj.Get("spec", "reserveOrdinals").Raw()),
+		selector:  selector.StringMap(),
 	}
 	w.ref = targetRef{apiVersion, kind, w.Name}
 	w.wanted, w.sized = decodeOrdinals(obj.Get("spec"))
 	if w.generate {
 		w.asked = specFromAnnotations(w.ref, annotations)
+		w.size += len(jsondoc.Encode(w.asked))
+	} else if generate.Present() && !generate.Is("false") {
+		w.badSwitch = fmt.Sprintf("%.40q", generate.Str())
 	}
-	terms := podSpec.Get("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
 	if terms.Decode(&w.affinity) != nil {
-		w.affinity = nil // it serves only to warn
+		w.affinity = nil // only a warning depends on it
 	}
 	return w
 }
@@ -74,34 +89,34 @@ func (w *workload) excludes(key, value string) bool {
 	return len(w.affinity) > 0 && !slices.ContainsFunc(w.affinity, allows)
 }
 
-// A pod is a live pod of what may be a workload.
+// A pod is a live pod whose controller may be a workload.
 type pod struct {
-	name        string
-	owner       target
-	ownerUID    types.UID
-	node        string
-	ready       bool
-	annotations map[string]string
+	name     string
+	owner    target // always in the pod's own namespace
+	ownerUID types.UID
+	node     string
+	ready    bool
+	// annotationsDigest shows when the annotations change. They can take 256 KiB, so they are not kept.
+	annotationsDigest uint64
 }
 
 func decodePod(_ kube.Key, obj *jsondoc.Value) (*pod, bool) {
-	owner := kube.ControllerOf(obj)
+	owner := controllerOf(obj)
 	if !mayBeWorkload(owner) {
 		return nil, false
 	}
-	meta, status := obj.Get("metadata"), obj.Get("status")
-	if phase := status.Get("phase"); meta.Get("deletionTimestamp").Present() || phase.Is("Succeeded") || phase.Is("Failed") {
+	meta, phase := obj.Get("metadata"), obj.Get("status", "phase")
+	if meta.Get("deletionTimestamp").Present() || phase.Is("Succeeded") || phase.Is("Failed") {
 		return nil, false
 	}
+	key := kube.KeyOf(obj)
 	return &pod{
-		name:     meta.Get("name").Str(),
-		owner:    refOf(owner).in(meta.Get("namespace").Str()),
-		ownerUID: types.UID(owner.Get("uid").Str()),
-		node:     obj.Get("spec", "nodeName").Str(),
-		ready: slices.ContainsFunc(status.Get("conditions").Items(), func(c *jsondoc.Value) bool {
-			return c.Get("type").Is("Ready") && c.Get("status").Is("True")
-		}),
-		annotations: meta.Get("annotations").StringMap(),
+		name:              key.Name,
+		owner:             refOf(owner).in(key.Namespace),
+		ownerUID:          types.UID(owner.Get("uid").Str()),
+		node:              obj.Get("spec", "nodeName").Str(),
+		ready:             kube.ConditionOf(obj, "Ready").Get("status").Is("True"),
+		annotationsDigest: maphash.Bytes(digestSeed, meta.Get("annotations").Raw()),
 	}, true
 }
 
@@ -116,11 +131,6 @@ func mayBeWorkload(owner *jsondoc.Value) bool {
 	return true
 }
 
-type node struct {
-	name   string
-	labels map[string]string
-}
-
-func decodeNode(key kube.Key, obj *jsondoc.Value) (*node, bool) {
-	return &node{key.Name, obj.Get("metadata", "labels").StringMap()}, true
+func decodeNodeLabels(_ kube.Key, obj *jsondoc.Value) (kube.LabelSet, bool) {
+	return kube.LabelSetOf(obj.Get("metadata", "labels")), true
 }

@@ -1,4 +1,4 @@
-about: Pods that a new StatefulSet adopts after an orphaning delete are recorded again.
+about: Pods that a new StatefulSet adopts after an orphaning delete keep their records.
 upstream: unverified
 steps:
   - node: a-${ID}
@@ -30,7 +30,7 @@ steps:
     save: {POD: metadata.uid}
   - kubectl: [delete, statefulset.apps/db, --cascade=orphan]
   - expect: persistentpodstate/db-state
-    match: {status: {podStates: null}}
+    match: {status: {conditions: [{reason: WorkloadNotFound}], podStates: {db-0: {nodeName: "a-${ID}"}}}}
   - create:
       apiVersion: apps/v1
       kind: StatefulSet
