@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -24,6 +25,9 @@ type Env struct {
 	Events  *kube.Recorder
 	Log     *slog.Logger
 	Metrics prometheus.Registerer
+	// Injected returns the images, image volumes and pull secrets that other
+	// features will add to a new pod with these labels.
+	Injected func(ctx context.Context, namespace string, podLabels map[string]string) (corev1.PodSpec, error)
 	// Settings returns the data of the feature's marker; nil means there is none.
 	Settings func() map[string]string
 }

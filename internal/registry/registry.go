@@ -6,6 +6,8 @@ import (
 	"context"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/graft/graft/internal/daemonset"
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/kube"
@@ -36,6 +38,7 @@ type Registry struct {
 // markers on core's store group, which the caller starts.
 func New(core feature.Env) *Registry {
 	r := &Registry{core: core, markers: newMarkerStore(core)}
+	r.core.Injected = r.injected
 	sidecars := r.newGroup("sidecarset")
 	r.Sidecar = register(sidecars, sidecar.New)
 	r.Rollout = register(sidecars, func(env feature.Env) *rollout.Feature { return rollout.New(env, r.Sidecar.feature) })
@@ -48,6 +51,14 @@ func New(core feature.Env) *Registry {
 		newPodRules(r.PodState.group, r.PodState.feature),
 	}
 	return r
+}
+
+// injected implements feature.Env.Injected. Tracing adds nothing here, because it edits a workload's template.
+func (r *Registry) injected(ctx context.Context, namespace string, podLabels map[string]string) (corev1.PodSpec, error) {
+	if on, err := r.Sidecar.group.installed(); !on {
+		return corev1.PodSpec{}, err
+	}
+	return r.Sidecar.feature.Additions(ctx, namespace, podLabels)
 }
 
 // Run keeps the installed features' stores watched, until ctx ends. Every replica runs it.

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 )
 
 // A ChosenRevision is the revision that one set gives one pod.
@@ -27,7 +28,7 @@ func (f *Feature) ChooseRevisions(ctx context.Context, namespace string, pod *js
 	}
 	podLabels := labels.Set(pod.Get("metadata", "labels").StringMap())
 	sets, err := f.Applying(ctx, namespace, podLabels)
-	if len(sets) == 0 {
+	if len(sets) == 0 || podspec.Inert(pod) {
 		return nil, err
 	}
 	earlier, _ := readRecord(pod) // Inject refuses a pod whose record cannot be read

@@ -12,6 +12,7 @@ import (
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/podspec"
 )
 
 // Explain says of a pod which sets inject it and with which revision, and of a
@@ -35,7 +36,7 @@ func (f *Feature) explainPod(ctx context.Context, pod *jsondoc.Value) ([]feature
 	var findings []feature.Finding
 	for _, s := range f.sortedSets() {
 		finding := feature.Finding{Rule: ruleName(s)}
-		if finding.Applies = !isMirror(pod) && slices.Contains(subject.applying, s); finding.Applies {
+		if finding.Applies = !isMirror(pod) && !podspec.Inert(pod) && slices.Contains(subject.applying, s); finding.Applies {
 			finding.Summary, finding.Details = f.explainInjection(ctx, s, subject)
 		} else {
 			finding.Summary = "does not inject: " + f.whyNot(ctx, s, subject)
@@ -61,6 +62,8 @@ func (f *Feature) whyNot(ctx context.Context, s *Set, subject explained) string 
 		return match.String()
 	case f.Exempt(subject.namespace):
 		return "pods in namespace " + subject.namespace + " are never injected"
+	case podspec.Inert(subject.pod):
+		return "no container of the pod can start, so it only pulls images"
 	case isMirror(subject.pod):
 		return "the pod mirrors a static one, which the kubelet runs from a file"
 	case s.Spec.InjectionStrategy.Paused:

@@ -11,11 +11,12 @@ import (
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/podspec"
 )
 
 // Missing returns the sets that apply to a new pod and have not been injected into it.
 func (c *Cache) Missing(ctx context.Context, namespace string, pod *jsondoc.Value) ([]*Set, error) {
-	if isMirror(pod) {
+	if isMirror(pod) || podspec.Inert(pod) {
 		return nil, nil
 	}
 	sets, err := c.Applying(ctx, namespace, pod.Get("metadata", "labels").StringMap())
