@@ -1,6 +1,7 @@
 package daemonset
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -8,10 +9,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
+	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 )
 
@@ -51,7 +54,7 @@ func TestSyncWithAFrozenCache(t *testing.T) {
 			c := newController(filled(t, client, cached, revisionYAML, nodeYAML("a", "True"), nodeYAML("b", "True"), podYAML("a", "old"), podYAML("b", "old")))
 			for range 2 {
 				err := c.sync(t.Context(), kube.Key{Namespace: "edge", Name: "agent"})
-				if fails := tc.answer != http.StatusOK && tc.answer != http.StatusConflict; (err != nil) != fails {
+				if fails := tc.answer == http.StatusGatewayTimeout; (err != nil) != fails {
 					t.Errorf("the sync returned %v", err)
 				}
 			}
@@ -78,11 +81,82 @@ func TestStalledGauge(t *testing.T) {
 			if got := testutil.ToFloat64(c.metrics.stalled.WithLabelValues("edge", "agent")); got != want {
 				t.Errorf("%s: the gauge is %v, want %v", name, got, want)
 			}
-			state := c.syncStates[key]
+			state := c.syncStates.Get(key)
 			state.advancedAt, state.noRevisionSince = state.advancedAt.Add(-stallAfter), state.noRevisionSince.Add(-revisionTimeout)
 		}
-		if c.forget(key); testutil.CollectAndCount(c.metrics.stalled)+testutil.CollectAndCount(c.metrics.nodes) > 0 {
+		c.env.Stores.Put(parse(t, strings.Replace(daemonSetYAML(""), "uid: ds", "uid: ds, deletionTimestamp: x", 1)))
+		if err := c.sync(t.Context(), key); err != nil {
+			t.Fatal(err)
+		}
+		if testutil.CollectAndCount(c.metrics.stalled)+testutil.CollectAndCount(c.metrics.nodes) > 0 {
 			t.Errorf("%s: gauges outlive the DaemonSet", name)
 		}
+	}
+}
+
+// Another writer undoes each write: it strips the new pod's labels, or removes the condition.
+func TestWritesThatAreUndoneBackOff(t *testing.T) {
+	for _, strategy := range []string{"Auto", "OTA"} {
+		var writes atomic.Int64
+		ds := daemonSetYAML(strategyAnnotation + ": " + strategy)
+		live := parse(t, ds).Raw()
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method != http.MethodGet {
+				writes.Add(1)
+			}
+			_, _ = w.Write(live)
+		}))
+		t.Cleanup(server.Close)
+		client := kube.NewClient(server.URL, func(func(*http.Transport)) *http.Client { return server.Client() })
+		c := newController(filled(t, client, ds, revisionYAML, nodeYAML("a", "True")))
+		for version := range 50 {
+			c.env.Stores.Put(parse(t, strings.Replace(podYAML("a", "old"), `"7"`, fmt.Sprintf(`"%d"`, version+1), 1)))
+			if err := c.sync(t.Context(), kube.Key{Namespace: "edge", Name: "agent"}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := writes.Load(); got < 3 || got > 8 {
+			t.Errorf("%s: %d writes in 50 syncs", strategy, got)
+		}
+	}
+}
+
+func TestOwnersCountOnlyWithinTheirNamespace(t *testing.T) {
+	elsewhere := strings.NewReplacer("namespace: edge", "namespace: other", "revision: 2", "revision: 9", "agent:2", "agent:9").Replace
+	f := filled(t, nil, daemonSetYAML(strategyAnnotation+": Auto"), revisionYAML, elsewhere(revisionYAML), elsewhere(podYAML("a", "old")))
+	if v := f.viewOf(f.daemonSets.List()[0], nil); v.hash != "new" || len(v.pods) > 0 {
+		t.Errorf("got the hash %q and the pods %v", v.hash, v.pods)
+	}
+}
+
+// BenchmarkNodeChange shows the CPU for one node's change, with the syncs that it
+// causes, in a cluster whose DaemonSets are up to date.
+func BenchmarkNodeChange(b *testing.B) {
+	for _, size := range []struct{ nodes, daemonSets int }{{100, 10}, {1000, 100}} {
+		f := filled(b, nil)
+		for n := range size.nodes {
+			f.env.Stores.Put(parse(b, nodeYAML(fmt.Sprint("n", n), "True")))
+		}
+		podJSON := string(parse(b, strings.Replace(podYAML("NODE", "new"), "labels: {", "labels: {pod-template-generation: '2', ", 1)).Raw())
+		for d := range size.daemonSets {
+			own := strings.NewReplacer("uid: ds", fmt.Sprint("uid: ds", d), `"ds"`, fmt.Sprintf(`"ds%d"`, d), "agent", fmt.Sprint("agent", d)).Replace
+			f.env.Stores.Put(parse(b, own(daemonSetYAML(strategyAnnotation+": Auto, "+generationAnnotation+": '2'"))))
+			f.env.Stores.Put(parse(b, own(revisionYAML)))
+			for n := range size.nodes {
+				f.env.Stores.Put(jsondoc.Raw(strings.ReplaceAll(own(podJSON), "NODE", fmt.Sprint("n", n))).Value())
+			}
+		}
+		c := newController(f)
+		was, now := &node{name: "n0", ready: true}, &node{name: "n0"}
+		b.Run(fmt.Sprintf("nodes=%d,daemonsets=%d", size.nodes, size.daemonSets), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				for _, key := range c.affectedBy("n0", was, now) {
+					if err := c.sync(b.Context(), key); err != nil {
+						b.Fatal(err)
+					}
+				}
+			}
+		})
 	}
 }

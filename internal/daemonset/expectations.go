@@ -3,7 +3,6 @@ package daemonset
 import (
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft/graft/internal/kube"
@@ -20,13 +19,12 @@ const (
 	refused     // a delete that certainly did not happen
 )
 
-// unconfirmedTimeout is well past the time after which the API server gives a request
-// up and a silent watch is restarted. A delete not seen by then did not happen.
+// unconfirmedTimeout is longer than the API server works on a request, and than a
+// watch may be silent. A delete that the cache does not show by then did not happen.
 const unconfirmedTimeout = 3 * time.Minute
 
-// A expectations remembers writes to pods until the cache shows them. Every write is
-// conditional on the pod's version, so once the cache holds another version it
-// has the whole truth about that write.
+// expectations remember writes to pods until the cache shows them. Every write is
+// conditional on the pod's version, so any newer version shows whether it happened.
 type expectations map[types.UID]entry
 
 type entry struct {
@@ -64,7 +62,7 @@ func outcomeOfDelete(err error) outcome {
 	switch {
 	case err == nil || kube.IsStale(err):
 		return deleted
-	case apierrors.IsForbidden(err), apierrors.IsBadRequest(err), apierrors.IsInvalid(err), apierrors.IsUnauthorized(err):
+	case kube.IsRefused(err):
 		return refused
 	}
 	return unconfirmed

@@ -14,7 +14,7 @@ import (
 
 const (
 	noRevision = "no ControllerRevision holds the present template yet, so no pod is judged outdated"
-	// namesInExplanation is how many nodes of each nodeState an explanation names.
+	// namesInExplanation is how many nodes of each state an explanation names.
 	namesInExplanation = 200
 )
 
@@ -66,7 +66,7 @@ func explainRollout(v *view) (summary string, details []string) {
 	if v.ds.strategy == ota {
 		details = append(details, "a node is updated when someone deletes its pod")
 	} else {
-		details = append(details, p.spending())
+		details = append(details, p.budgetUse())
 	}
 	for _, next := range p.replace {
 		details = append(details, fmt.Sprintf("%s is deleted next", next))
@@ -74,32 +74,36 @@ func explainRollout(v *view) (summary string, details []string) {
 	return p.summary(namesInExplanation), details
 }
 
-func (p *plan) spending() string {
-	return fmt.Sprintf("ready nodes without an available pod: %d; the budget is %d", p.down, p.budget)
+func (p *plan) budgetUse() string {
+	text := fmt.Sprintf("ready nodes without an available pod: %d", p.down-len(p.nodes[cutOff]))
+	if len(p.nodes[cutOff]) > 0 {
+		text += fmt.Sprintf("; offline nodes that keep their place: %d", len(p.nodes[cutOff]))
+	}
+	return fmt.Sprintf("%s; the budget is %d", text, p.budget)
 }
 
-func explainPod(v *view, subject *pod) (summary string, details []string) {
-	if v.isCurrent(subject) {
+func explainPod(v *view, old *pod) (summary string, details []string) {
+	if v.isCurrent(old) {
 		return "the pod is current, at revision " + v.hash, nil
 	}
 	p := planRollout(v)
-	details = []string{fmt.Sprintf("it is of revision %s, and the present template is %s", subject.hash, v.hash)}
-	stands := func(s nodeState) bool { return slices.Contains(p.nodes[s], subject.node) }
+	details = []string{fmt.Sprintf("it is of revision %s, and the present template is %s", old.hash, v.hash)}
+	isIn := func(s nodeState) bool { return slices.Contains(p.nodes[s], old.node) }
 	switch {
-	case subject.Deleting:
+	case old.Deleting:
 		summary = "is being deleted"
 	case v.ds.strategy == ota:
 		summary = "stays until someone deletes it"
-	case slices.ContainsFunc(p.replace, func(next *pod) bool { return next.UID == subject.UID }):
+	case slices.ContainsFunc(p.replace, func(next *pod) bool { return next.UID == old.UID }):
 		summary = "is deleted next"
-	case stands(offline):
-		summary = fmt.Sprintf("waits for node %s to be ready", subject.node)
-	case stands(severalPods):
-		summary = fmt.Sprintf("waits until it is the only one on node %s", subject.node)
-	case stands(unschedulable):
-		summary = fmt.Sprintf("stays, because a taint or a selector would keep a new one off node %s", subject.node)
+	case isIn(offline), isIn(cutOff):
+		summary = fmt.Sprintf("waits for node %s to be ready", old.node)
+	case isIn(severalPods):
+		summary = fmt.Sprintf("waits until it is the only one on node %s", old.node)
+	case isIn(unschedulable):
+		summary = fmt.Sprintf("stays, because a taint or a selector would keep a new one off node %s", old.node)
 	default:
-		summary, details = "waits for its turn", append(details, p.spending())
+		summary, details = "waits for its turn", append(details, p.budgetUse())
 	}
 	return "the pod is outdated, and " + summary, details
 }

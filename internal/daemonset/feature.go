@@ -1,8 +1,8 @@
 // Package daemonset upgrades DaemonSets whose nodes are often offline.
 //
-// Kubernetes creates every pod. Under AdvancedRollingUpdate this package
-// deletes outdated ones within a budget, and under OTA it only flags them.
-// When in doubt it deletes nothing.
+// Kubernetes still creates every pod. Under AdvancedRollingUpdate the controller
+// deletes outdated pods within a budget; planRollout decides which. Under OTA it
+// only marks them with a condition, and pulls their new images on request.
 package daemonset
 
 import (
@@ -26,34 +26,50 @@ type Feature struct {
 
 	revisionsByOwner *kube.Index[*revision]
 	podsByOwner      *kube.Index[*pod]
+	podsByNode       *kube.Index[*pod]
 }
 
 // New declares the feature's stores.
 func New(env feature.Env) *Feature {
-	f := &Feature{
-		env:     env,
-		metrics: newMetrics(env.Metrics),
-		daemonSets: kube.NewStore(env.Stores, kube.Query{Resource: kube.DaemonSets},
-			func(_ kube.Key, obj *jsondoc.Value) (*daemonSet, bool) { return decodeDaemonSet(obj), true }),
-		revisions: kube.NewStore(env.Stores, kube.Query{Resource: kube.ControllerRevisions, LabelSelector: hashLabel}, decodeRevision),
-		pods:      kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, decodePod),
-		nodes:     kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, decodeNode),
-		jobs:      kube.NewStore(env.Stores, kube.Query{Resource: kube.Jobs}, decodeJob),
-	}
-	f.revisionsByOwner = f.revisions.Index(func(r *revision) string { return string(r.owner) })
-	f.podsByOwner = f.pods.Index(func(p *pod) string { return string(p.owner) })
+	f := &Feature{env: env, metrics: newMetrics(env.Metrics)}
+	f.daemonSets = kube.NewStore(env.Stores, kube.Query{Resource: kube.DaemonSets}, f.decodeCachedDaemonSet)
+	f.revisions = kube.NewStore(env.Stores, kube.Query{Resource: kube.ControllerRevisions, LabelSelector: hashLabel}, decodeRevision)
+	f.pods = kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, f.decodeCachedPod)
+	f.nodes = kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, decodeNode)
+	f.jobs = kube.NewStore(env.Stores, kube.Query{Resource: kube.Jobs}, decodeJob)
+	f.revisionsByOwner = f.revisions.Index(func(r *revision) string { return ownerTerm(r.namespace, r.owner) })
+	f.podsByOwner = f.pods.Index(func(p *pod) string { return ownerTerm(p.Namespace, p.owner) })
+	f.podsByNode = f.pods.Index(func(p *pod) string { return p.node })
 	return f
+}
+
+func (f *Feature) decodeCachedDaemonSet(_ kube.Key, obj *jsondoc.Value) (*daemonSet, bool) {
+	ds := decodeDaemonSet(obj)
+	if ds.placementSize > maxCachedPlacementSize && !f.env.Stores.Filled() {
+		ds.placement, ds.trimmed = placement{}, true
+	}
+	return ds, true
+}
+
+func (f *Feature) decodeCachedPod(key kube.Key, obj *jsondoc.Value) (*pod, bool) {
+	p, ok := decodePod(key, obj)
+	if ok {
+		earlier, _ := f.pods.Get(key)
+		p.rememberReadiness(earlier)
+	}
+	return p, ok
 }
 
 // Warnings says what is wrong with a DaemonSet's annotations, and how to fix it.
 func Warnings(obj *jsondoc.Value) []string { return settingsOf(obj).warnings }
 
-// look gathers a view from the stores. Its hash is empty if that is not known yet.
+// viewOf reads what the stores know of a DaemonSet. The view's hash is empty if that is not known yet.
 func (f *Feature) viewOf(ds *daemonSet, expected expectations) *view {
-	v := &view{ds: ds, now: time.Now(), pods: f.podsByOwner.Get(string(ds.UID))}
+	owned := ownerTerm(ds.Namespace, ds.UID)
+	v := &view{ds: ds, now: time.Now(), pods: f.podsByOwner.Get(owned)}
 	v.expected = expected.pending(v.pods, v.now)
 	if ds.strategy != "" {
-		v.hash, v.nodes = targetHash(ds, f.revisionsByOwner.Get(string(ds.UID))), f.nodes.List()
+		v.hash, v.nodes = targetHash(ds, f.revisionsByOwner.Get(owned)), f.nodes.List()
 	}
 	return v
 }
@@ -64,5 +80,5 @@ func (f *Feature) jobFor(p *pod, hash string) (*job, []*pod) {
 	if !ok {
 		return nil, nil
 	}
-	return j, f.podsByOwner.Get(string(j.UID))
+	return j, f.podsByOwner.Get(ownerTerm(j.Namespace, j.UID))
 }

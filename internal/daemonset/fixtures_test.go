@@ -18,6 +18,8 @@ import (
 
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
+var edgeLabels = kube.LabelSetOf(jsondoc.Raw(`{"site":"edge"}`).Value())
+
 func parse(t testing.TB, text string) *jsondoc.Value {
 	t.Helper()
 	data, err := yaml.YAMLToJSON([]byte(text))
@@ -82,26 +84,27 @@ func scene(budgetText string, phrases ...string) *view {
 	for i, phrase := range phrases {
 		name := string(rune('a' + i))
 		has := func(word string) bool { return strings.Contains(" "+phrase+" ", " "+word+" ") }
-		n := &node{name: name, ready: !has("offline"), labels: map[string]string{"site": "edge"}}
+		n := &node{name: name, ready: !has("offline"), labels: edgeLabels}
 		if has("unselected") {
-			n.labels = nil
+			n.labels = kube.LabelSet{}
 		}
 		if !has("gone") {
 			v.nodes = append(v.nodes, n)
 		}
 		p := &pod{
 			Identity: kube.Identity{Name: name, UID: types.UID(name), Version: "1", Deleting: has("terminating")},
-			node:     name, hash: "old", generation: "1", ready: !has("unready"), readySince: epoch.Add(-time.Hour),
+			node:     name, hash: "old", generation: "1", ready: !has("unready"), readyChanged: epoch.Add(-time.Hour),
 		}
 		for word, change := range map[string]func(){
 			"current":         func() { p.hash = "new" },
 			"same-generation": func() { p.generation = "2" },
-			"young":           func() { p.readySince = epoch.Add(-3 * time.Second) },
+			"started":         func() { p.hash, p.generation, p.started = "new", "2", true },
+			"young":           func() { p.readyChanged = epoch.Add(-3 * time.Second) },
 			"deleted":         func() { v.expected.record(p, deleted, epoch) },
 			"unconfirmed":     func() { v.expected.record(p, unconfirmed, epoch) },
 			"refused":         func() { v.expected.record(p, refused, epoch) },
 			"twin": func() {
-				v.pods = append(v.pods, &pod{node: name, hash: "new", ready: true, readySince: epoch.Add(-time.Hour)})
+				v.pods = append(v.pods, &pod{node: name, hash: "new", ready: true, readyChanged: epoch.Add(-time.Hour)})
 			},
 		} {
 			if has(word) {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
 )
 
 const (
@@ -23,7 +24,7 @@ type conditionPatch struct {
 	LastTransitionTime string `json:"lastTransitionTime,omitempty"`
 }
 
-// since stamps the patch if it changes the status that was there.
+// since sets lastTransitionTime if the patch changes the condition's status.
 func (c conditionPatch) since(was *condition, now time.Time) conditionPatch {
 	if was == nil || was.status != c.Status {
 		c.LastTransitionTime = now.UTC().Format(time.RFC3339)
@@ -31,7 +32,7 @@ func (c conditionPatch) since(was *condition, now time.Time) conditionPatch {
 	return c
 }
 
-// flag returns what must change for p to say whether it is outdated; nothing if it does already.
+// needUpgradeChanges returns what must change for p to say whether it is outdated; nothing if it does already.
 func needUpgradeChanges(v *view, p *pod) []conditionPatch {
 	want := condition{"True", revisionMessage(v.hash)}
 	if v.isCurrent(p) {
@@ -44,7 +45,7 @@ func needUpgradeChanges(v *view, p *pod) []conditionPatch {
 	return []conditionPatch{change.since(p.needUpgrade, v.now)}
 }
 
-// unflag returns what must change for p to carry no trace of the OTA strategy.
+// otaRemovals returns what must change for p to carry no trace of the OTA strategy.
 func otaRemovals(p *pod) []conditionPatch {
 	if p.needUpgrade == nil && p.imageReady == nil {
 		return nil
@@ -54,8 +55,7 @@ func otaRemovals(p *pod) []conditionPatch {
 
 // statusPatch applies only to the version of the pod that the changes were worked out for.
 func statusPatch(p *pod, changes []conditionPatch) jsondoc.Raw {
-	patch := jsondoc.Edit(jsondoc.Raw("{}").Value())
-	patch.Set(jsondoc.Path{"metadata", "resourceVersion"}, jsondoc.String(p.Version))
+	patch := kube.PatchAt(p.Version)
 	patch.Set(jsondoc.Path{"status", "conditions"}, jsondoc.Encode(changes))
 	return patch.Raw()
 }

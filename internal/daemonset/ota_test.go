@@ -1,11 +1,7 @@
 package daemonset
 
 import (
-	"strings"
 	"testing"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -94,47 +90,5 @@ func TestNextPullStep(t *testing.T) {
 		if got := nextPullStep(tc.asked, tc.job, tc.pullers); got != tc.want {
 			t.Errorf("%s: got step %d, want %d", name, got, tc.want)
 		}
-	}
-}
-
-func TestNewJob(t *testing.T) {
-	ds := decodeDaemonSet(parse(t, strings.Replace(daemonSetYAML(strategyAnnotation+": OTA"),
-		"containers:", "imagePullSecrets: [{name: registry}], initContainers: [{name: setup, image: 'setup:1'}], containers:", 1)))
-	p, _ := decodePod(kube.Key{}, parse(t, strings.NewReplacer(
-		"nodeName: a", "nodeName: a, tolerations: [{operator: Exists}]",
-		`type: Ready, status: "True"`, `type: PodImageReady, status: "False"`).Replace(podYAML("a", "old"))))
-	wantJSON(t, newJob(&view{ds: ds, hash: "new"}, p), `{apiVersion: batch/v1, kind: Job,
-		metadata: {namespace: edge, name: image-pre-pull-agent-a-new,
-			ownerReferences: [{apiVersion: v1, kind: Pod, name: agent-a, uid: pod-a, controller: true}]},
-		spec: {activeDeadlineSeconds: 600, backoffLimit: 1, ttlSecondsAfterFinished: 30, template: {spec: {
-			nodeName: a, restartPolicy: OnFailure, automountServiceAccountToken: false,
-			imagePullSecrets: [{name: registry}], tolerations: [{operator: Exists}],
-			containers: [
-				{name: prepull-main, image: "agent:2", command: ["true"], imagePullPolicy: Always, resources: {}},
-				{name: prepull-init-setup, image: "setup:1", command: ["true"], imagePullPolicy: Always, resources: {}}]}}}}`)
-}
-
-// A later release must find the Jobs of this one.
-func TestLongJobNameIsPinned(t *testing.T) {
-	got := jobName(&pod{Identity: kube.Identity{Name: "a-daemonset-with-quite-a-long-name-x.and-more-x7k2p"}}, "5d4f8b7c96")
-	if want := "image-pre-pull-a-daemonset-with-quite-a-long-name-x-aa1da1b28d"; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
-func TestPullersHaveDistinctValidNames(t *testing.T) {
-	long := strings.Repeat("x", 62)
-	names := map[string]bool{}
-	for _, c := range pullersFor(&corev1.PodSpec{
-		Containers:     []corev1.Container{{Name: "init-a"}, {Name: long + "1"}, {Name: long + "2"}},
-		InitContainers: []corev1.Container{{Name: "a"}},
-	}) {
-		names[c.Name] = true
-		if errs := validation.IsDNS1123Label(c.Name); len(errs) > 0 {
-			t.Errorf("%s: %v", c.Name, errs)
-		}
-	}
-	if len(names) != 4 {
-		t.Errorf("got %v", names)
 	}
 }

@@ -6,13 +6,15 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
 )
 
 // A placement says on which nodes Kubernetes creates a DaemonSet's pods.
 type placement struct {
 	nodeName    string
 	selector    map[string]string
-	affinity    *corev1.NodeSelector
+	affinity    []nodeSelectorTerm // nil if there is none
 	tolerations []corev1.Toleration
 }
 
@@ -30,32 +32,34 @@ func tolerate(key string, effect corev1.TaintEffect) corev1.Toleration {
 	return corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect}
 }
 
-func placementOf(spec *corev1.PodSpec) placement {
-	p := placement{
-		nodeName:    spec.NodeName,
-		selector:    spec.NodeSelector,
-		tolerations: slices.Concat(spec.Tolerations, daemonTolerations),
-	}
+// tolerationsOf returns the tolerations that a DaemonSet's pod gets from this template.
+func tolerationsOf(spec *corev1.PodSpec) []corev1.Toleration {
+	tolerations := slices.Concat(spec.Tolerations, daemonTolerations)
 	if spec.HostNetwork {
-		p.tolerations = append(p.tolerations, tolerate(corev1.TaintNodeNetworkUnavailable, corev1.TaintEffectNoSchedule))
+		tolerations = append(tolerations, tolerate(corev1.TaintNodeNetworkUnavailable, corev1.TaintEffectNoSchedule))
 	}
-	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
-		p.affinity = spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	return tolerations
+}
+
+func placementOf(spec *corev1.PodSpec) placement {
+	p := placement{nodeName: spec.NodeName, selector: spec.NodeSelector, tolerations: tolerationsOf(spec)}
+	if a := spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		p.affinity = compileTerms(a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms)
 	}
 	return p
 }
 
 // admits reports whether Kubernetes would create a pod on n if n had none.
 func (p *placement) admits(n *node) bool {
-	if p.nodeName != "" && p.nodeName != n.name {
+	if n == nil || p.nodeName != "" && p.nodeName != n.name {
 		return false
 	}
 	for key, want := range p.selector {
-		if value, ok := n.labels[key]; !ok || value != want {
+		if value, ok := n.labels.Lookup(key); !ok || value != want {
 			return false
 		}
 	}
-	if p.affinity != nil && !slices.ContainsFunc(p.affinity.NodeSelectorTerms, n.matches) {
+	if p.affinity != nil && !slices.ContainsFunc(p.affinity, n.matches) {
 		return false
 	}
 	return !slices.ContainsFunc(n.taints, p.repelledBy)
@@ -82,37 +86,38 @@ func tolerates(t corev1.Toleration, taint corev1.Taint) bool {
 	}
 }
 
-// matches follows the scheduler, for which an empty term matches no node.
-func (n *node) matches(term corev1.NodeSelectorTerm) bool {
-	for _, r := range term.MatchExpressions {
-		if value, ok := n.labels[r.Key]; !meets(r, value, ok) {
-			return false
-		}
-	}
-	for _, r := range term.MatchFields {
-		if !meets(r, n.name, true) { // metadata.name is the only field allowed
-			return false
-		}
-	}
-	return len(term.MatchExpressions)+len(term.MatchFields) > 0
+type nodeSelectorTerm struct {
+	labels labels.Selector
+	names  []corev1.NodeSelectorRequirement // metadata.name is the only field that a term can select on
 }
 
-func meets(r corev1.NodeSelectorRequirement, value string, present bool) bool {
-	switch r.Operator {
-	case corev1.NodeSelectorOpIn:
-		return present && slices.Contains(r.Values, value)
-	case corev1.NodeSelectorOpNotIn:
-		return !present || !slices.Contains(r.Values, value)
-	case corev1.NodeSelectorOpExists:
-		return present
-	case corev1.NodeSelectorOpDoesNotExist:
-		return !present
-	case corev1.NodeSelectorOpGt:
-		return len(r.Values) == 1 && compareNumbers(value, r.Values[0]) > 0
-	case corev1.NodeSelectorOpLt:
-		return len(r.Values) == 1 && compareNumbers(value, r.Values[0]) < 0
+var operators = map[corev1.NodeSelectorOperator]selection.Operator{
+	corev1.NodeSelectorOpIn: selection.In, corev1.NodeSelectorOpNotIn: selection.NotIn,
+	corev1.NodeSelectorOpExists: selection.Exists, corev1.NodeSelectorOpDoesNotExist: selection.DoesNotExist,
+	corev1.NodeSelectorOpGt: selection.GreaterThan, corev1.NodeSelectorOpLt: selection.LessThan,
+}
+
+// compileTerms follows the scheduler, for which a term that is empty or invalid matches no node.
+func compileTerms(terms []corev1.NodeSelectorTerm) []nodeSelectorTerm {
+	compiled := []nodeSelectorTerm{}
+	for _, term := range terms {
+		var requirements []labels.Requirement
+		for _, r := range term.MatchExpressions {
+			if requirement, err := labels.NewRequirement(r.Key, operators[r.Operator], r.Values); err == nil {
+				requirements = append(requirements, *requirement)
+			}
+		}
+		if len(requirements) == len(term.MatchExpressions) && len(requirements)+len(term.MatchFields) > 0 {
+			compiled = append(compiled, nodeSelectorTerm{labels.NewSelector().Add(requirements...), term.MatchFields})
+		}
 	}
-	return false
+	return compiled
+}
+
+func (n *node) matches(term nodeSelectorTerm) bool {
+	return term.labels.Matches(n.labels) && !slices.ContainsFunc(term.names, func(r corev1.NodeSelectorRequirement) bool {
+		return slices.Contains(r.Values, n.name) != (r.Operator == corev1.NodeSelectorOpIn)
+	})
 }
 
 // compareNumbers returns 0, neither greater nor less, unless both are integers.

@@ -10,7 +10,7 @@ import (
 // maxWritesPerSync keeps one large DaemonSet from holding up the others.
 const maxWritesPerSync = 250
 
-// A view is everything that a decision about one DaemonSet rests on.
+// A view holds all the inputs of the decisions about one DaemonSet.
 type view struct {
 	ds       *daemonSet
 	hash     string
@@ -29,11 +29,45 @@ func (v *view) availability(p *pod) (available bool, left time.Duration) {
 	switch {
 	case !p.ready || v.ds.minReady == 0:
 		return p.ready, 0
-	case p.readySince.IsZero():
+	case p.readyChanged.IsZero():
 		return false, 0
 	}
-	left = p.readySince.Add(v.ds.minReady).Sub(v.now)
+	left = p.readyChanged.Add(v.ds.minReady).Sub(v.now)
 	return left <= 0, max(left, 0)
+}
+
+// isCutOff reports whether an offline node may be offline because of the present
+// template: a pod of it started there, and was not available before the node went.
+// With minReadySeconds: 60, a pod that turned Ready at 12:00:00 on a node that was
+// marked not ready at 12:00:50 was never available, however long ago that is.
+func (v *view) isCutOff(p *pod, n *node) bool {
+	if n == nil || n.ready || !p.started || p.generation != v.ds.templateGeneration {
+		return false
+	}
+	wasAvailable := func(ready period) bool {
+		if !n.readyChanged.IsZero() && n.readyChanged.Before(ready.until) {
+			ready.until = n.readyChanged
+		}
+		return v.ds.minReady == 0 || ready.length() >= v.ds.minReady
+	}
+	return (!p.ready || !wasAvailable(period{p.readyChanged, v.now})) && (p.wasReady == nil || !wasAvailable(*p.wasReady))
+}
+
+// isAffectedBy reports whether a change of a node can change the plan. pods are
+// the DaemonSet's on that node. Either node is nil if it does not exist.
+func (v *view) isAffectedBy(was, now *node, pods []*pod) bool {
+	if v.ds.trimmed {
+		return true
+	}
+	if len(pods) == 0 {
+		return (was.online() && v.ds.placement.admits(was)) != (now.online() && v.ds.placement.admits(now))
+	}
+	if p := pods[0]; len(pods) == 1 && !p.Deleting && p.generation != "" && p.generation == v.ds.templateGeneration {
+		if available, _ := v.availability(p); available && !v.isCutOff(p, was) && !v.isCutOff(p, now) {
+			return false // the node counts as updated, online or not
+		}
+	}
+	return was == nil || now == nil || was.ready != now.ready || v.ds.placement.admits(was) != v.ds.placement.admits(now)
 }
 
 // A nodeState is where one node is in a rollout.
@@ -41,6 +75,7 @@ type nodeState int
 
 const (
 	updated       nodeState = iota
+	cutOff                  // offline, perhaps because of the new pod; see isCutOff
 	offline                 // not ready, or gone
 	noPod                   // no live pod
 	severalPods             // several live pods
@@ -48,25 +83,26 @@ const (
 	failing                 // an old pod that is not Ready
 	unschedulable           // an old pod that Kubernetes would not create again
 	outdated                // an old pod that is Ready
-	numNodeStates           // how many there are
+	numNodeStates
 )
 
-// A plan is the picture of a rollout and its next step.
+// A plan is the state of a rollout and its next step.
 type plan struct {
 	nodes   [numNodeStates][]string // in no order
 	total   int
 	budget  int
-	down    int           // ready nodes without an available pod
+	down    int           // ready nodes without an available pod, and those that are cut off
 	replace []*pod        // to delete now, in this order
 	wake    time.Duration // until a pod becomes available; 0 if none will by itself
 }
 
-// A nodePods is a node and what the DaemonSet has on it.
+// nodePods is a node and the DaemonSet's pods on it.
 type nodePods struct {
-	name string
-	node *node // nil if the Node is gone
-	pod  *pod  // a live one
-	live int
+	name    string
+	node    *node // nil if the Node is gone
+	pod     *pod  // a live one
+	live    int
+	current *pod // a current one, which may be terminating
 }
 
 // A candidate is a Ready old pod, which may go only within the budget.
@@ -96,6 +132,8 @@ func planRollout(v *view) *plan {
 		p.nodes[state] = append(p.nodes[state], s.name)
 		available := p.count(v, s)
 		switch state {
+		case cutOff:
+			p.down++
 		case failing:
 			p.replace = append(p.replace, s.pod)
 		case outdated:
@@ -106,12 +144,13 @@ func planRollout(v *view) *plan {
 		p.replace = nil
 		return p
 	}
-	p.replace = smallest(p.replace, maxWritesPerSync, func(a, b *pod) int { return strings.Compare(a.node, b.node) })
+	slices.SortFunc(p.replace, func(a, b *pod) int { return strings.Compare(a.node, b.node) })
+	p.replace = p.replace[:min(len(p.replace), maxWritesPerSync)]
 	p.spend(candidates)
 	return p
 }
 
-// nodes lists the nodes that have a pod, and the ready ones that should.
+// podsByNode lists the nodes that have a pod, and the ready ones that should.
 func (v *view) podsByNode() []nodePods {
 	nodes := make([]nodePods, 0, len(v.pods))
 	position := make(map[string]int, len(v.pods))
@@ -123,6 +162,9 @@ func (v *view) podsByNode() []nodePods {
 		if !known {
 			at, position[p.node] = len(nodes), len(nodes)
 			nodes = append(nodes, nodePods{name: p.node})
+		}
+		if v.isCurrent(p) {
+			nodes[at].current = p
 		}
 		if !p.Deleting && v.expected.outcome(p) != deleted {
 			nodes[at].pod = p
@@ -139,14 +181,14 @@ func (v *view) podsByNode() []nodePods {
 	return nodes
 }
 
-func (s nodePods) online() bool { return s.node != nil && s.node.ready }
-
 func (v *view) stateOf(s nodePods) nodeState {
 	current := s.live == 1 && v.isCurrent(s.pod)
 	switch {
-	case !s.online() && current:
+	case s.current != nil && v.isCutOff(s.current, s.node):
+		return cutOff
+	case !s.node.online() && current:
 		return updated
-	case !s.online():
+	case !s.node.online():
 		return offline
 	case s.live == 0:
 		return noPod
@@ -166,9 +208,9 @@ func (v *view) stateOf(s nodePods) nodeState {
 	return outdated
 }
 
-// count adds a site to the tally of nodes that are down, and reports whether its pod is available.
+// count adds a ready node to p.down unless its pod is available, and reports whether its pod is available.
 func (p *plan) count(v *view, s nodePods) (available bool) {
-	if !s.online() {
+	if !s.node.online() {
 		return false
 	}
 	if s.live == 1 {
@@ -195,39 +237,23 @@ func candidateOf(old *pod, available bool, last outcome) candidate {
 	return candidate{old, turnAvailable}
 }
 
-// spend picks candidates while the budget lasts. Those that count as down come
-// first and do not hold one another up, so a pod that is available goes only
-// if the budget covers them all. The order is fixed: a deposed leader that is
-// still at work picks the pods that its successor picks.
+// spend picks candidates while the budget lasts. Candidates that already count as
+// down go first, and do not block one another: with a budget of 1 and three pods
+// that are Ready but not yet available, one of them goes. The order is fixed, so an
+// old leader that is still running picks the same pods as its successor.
 func (p *plan) spend(candidates []candidate) {
 	var inLine [turnRefused + 1]int
 	for _, c := range candidates {
 		inLine[c.turn]++
 	}
 	left := p.budget - p.down + inLine[turnUnconfirmed] + inLine[turnYoung]
-	if left < inLine[turnUnconfirmed] {
-		return // trying one of them again is safe only if all may be gone
+	if left <= 0 || left < inLine[turnUnconfirmed] {
+		return // repeating an unconfirmed delete is safe only if the budget covers all of them
 	}
-	inTurn := func(a, b candidate) int {
+	slices.SortFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(a.turn, b.turn), strings.Compare(a.pod.node, b.pod.node))
-	}
-	for _, c := range smallest(candidates, min(left, maxWritesPerSync-len(p.replace)), inTurn) {
+	})
+	for _, c := range candidates[:min(len(candidates), left, maxWritesPerSync-len(p.replace))] {
 		p.replace = append(p.replace, c.pod)
 	}
-}
-
-// smallest returns the first n items in order. Unlike sorting them all, it is linear for a bounded n.
-func smallest[T any](items []T, n int, compare func(a, b T) int) []T {
-	var best []T
-	for _, item := range items {
-		if len(best) >= n {
-			if n <= 0 || compare(item, best[n-1]) >= 0 {
-				continue
-			}
-			best = best[:n-1]
-		}
-		at, _ := slices.BinarySearchFunc(best, item, compare)
-		best = slices.Insert(best, at, item)
-	}
-	return best
 }

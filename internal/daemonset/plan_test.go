@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/graft/graft/internal/kube"
 )
@@ -23,6 +24,11 @@ func TestPlanRollout(t *testing.T) {
 		{"within the budget", "2", []string{"", "", ""}, "ab"},
 		{"nothing to do", "100%", []string{"current", "same-generation"}, ""},
 		{"offline nodes neither block nor lose pods", "1", []string{"offline", "offline unready", "offline current unready", ""}, "d"},
+		{"a node that went offline under a new pod keeps its place", "1", []string{"offline started unready", ""}, ""},
+		{"even if that pod is deleted", "1", []string{"offline started unready terminating", ""}, ""},
+		{"but not if the pod was available", "1", []string{"offline started", ""}, "b"},
+		{"or never started", "1", []string{"offline same-generation unready", ""}, "b"},
+		{"or the Node is deleted", "1", []string{"gone started unready", ""}, "b"},
 		{"a pod whose node is gone", "1", []string{"gone", ""}, "b"},
 		{"a pod stuck terminating on an offline node", "1", []string{"offline terminating", ""}, "b"},
 		{"a percentage counts offline nodes and rounds up", "25%", []string{"offline", "", "", "", ""}, "bc"},
@@ -73,7 +79,7 @@ func TestPlanWakesWhenMinReadySecondsRunsOut(t *testing.T) {
 
 func TestPlanIsCappedAndIgnoresOrder(t *testing.T) {
 	v := fleet(1000)
-	v.ds.budget = budget{100, true}
+	v.ds.budget = budget{intstr.FromString("100%")}
 	first := planRollout(v).replace
 	slices.Reverse(v.pods)
 	if again := planRollout(v).replace; len(first) != maxWritesPerSync || !slices.Equal(first, again) {
@@ -160,12 +166,12 @@ func fleet(size int) *view {
 	v.ds.placement = placementOf(&corev1.PodSpec{NodeSelector: map[string]string{"site": "edge"}})
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, i := range random.Perm(size) {
-		v.nodes = append(v.nodes, &node{name: fmt.Sprint("edge-", i), ready: i%20 != 0, labels: map[string]string{"site": "edge"}})
+		v.nodes = append(v.nodes, &node{name: fmt.Sprint("edge-", i), ready: i%20 != 0, labels: edgeLabels})
 	}
 	for _, i := range random.Perm(size) {
 		v.pods = append(v.pods, &pod{
 			Identity: kube.Identity{UID: types.UID(fmt.Sprint(i)), Version: "1"},
-			node:     fmt.Sprint("edge-", i), hash: []string{"old", "new"}[i%2], ready: true, readySince: epoch.Add(-time.Hour),
+			node:     fmt.Sprint("edge-", i), hash: []string{"old", "new"}[i%2], ready: true, readyChanged: epoch.Add(-time.Hour),
 		})
 	}
 	return v
@@ -184,5 +190,85 @@ func BenchmarkPlan(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*size), "ns/node")
 		})
+	}
+}
+
+func TestCutOff(t *testing.T) {
+	condition := func(kind, status string, second int) string {
+		return fmt.Sprintf("{type: %s, status: %q, lastTransitionTime: %q}", kind, status, epoch.Add(time.Duration(second)*time.Second).Format(time.RFC3339))
+	}
+	ready, lost := condition("Ready", "True", 0)+","+condition("ContainersReady", "True", 0), condition("ContainersReady", "True", 0)+","+condition("Ready", "False", 90)
+	never := condition("Ready", "False", 55) + "," + condition("ContainersReady", "False", 55)
+	// The node is marked not ready at second 50, and the test looks an hour later.
+	for name, tc := range map[string]struct {
+		minReady   time.Duration
+		generation string
+		versions   []string // the pod's conditions, as the cache sees them in turn
+		want       bool
+	}{
+		"never Ready": {0, "2", []string{never}, true},
+		"never Ready, but the template has changed": {0, "3", []string{never}, false},
+		"Ready, with no minReadySeconds":            {0, "2", []string{lost}, false},
+		"Ready for long enough":                     {50, "2", []string{lost}, false},
+		"Ready for too short a time":                {60, "2", []string{lost}, true},
+		"too short, and still shown as Ready":       {60, "2", []string{ready}, true},
+		"available until a clean shutdown":          {50, "2", []string{ready, never, never}, false},
+		"too short before a clean shutdown":         {60, "2", []string{ready, never}, true},
+	} {
+		f := filled(t, nil)
+		for _, conditions := range tc.versions {
+			f.env.Stores.Put(parse(t, strings.NewReplacer(`conditions: [{type: Ready, status: "True"}]`, "phase: Running, conditions: ["+conditions+"]",
+				"labels: {", "labels: {pod-template-generation: '2', ").Replace(podYAML("a", "new"))))
+		}
+		v := &view{ds: &daemonSet{templateGeneration: tc.generation, minReady: tc.minReady * time.Second}, now: epoch.Add(time.Hour)}
+		if got := v.isCutOff(f.pods.List()[0], &node{readyChanged: epoch.Add(50 * time.Second)}); got != tc.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestANodeChangeIsSkippedOnlyIfThePlanStaysTheSame(t *testing.T) {
+	skipped := 0
+	nodeWords := []string{"", "offline", "unselected", "offline unselected", "gone"}
+	for _, podWords := range []string{"", "empty", "unready", "current", "started", "started young", "started unready", "started terminating", "started twin"} {
+		for _, from := range nodeWords {
+			for _, to := range nodeWords {
+				was, now := scene("1", podWords+" "+from), scene("1", podWords+" "+to)
+				if was.isAffectedBy(append(was.nodes, nil)[0], append(now.nodes, nil)[0], was.pods) {
+					continue
+				}
+				if from != to {
+					skipped++
+				}
+				if a, b := planRollout(was), planRollout(now); a.summary(1) != b.summary(1) || a.down != b.down {
+					t.Errorf("%q, from %q to %q: the plan goes from %q to %q", podWords, from, to, a.summary(1), b.summary(1))
+				}
+			}
+		}
+	}
+	if skipped < 30 {
+		t.Errorf("only %d changes were skipped", skipped)
+	}
+}
+
+func TestReport(t *testing.T) {
+	for _, tc := range []struct {
+		nodes         []string
+		states        string
+		done, stalled bool
+	}{
+		{[]string{"current", "offline"}, "updated held", true, false},
+		{[]string{"current young", "", "empty"}, "updating outdated missing", false, false},
+		{[]string{"current unready", ""}, "updating outdated", false, true},
+		{[]string{"offline started unready", "current"}, "failed updated", false, true},
+	} {
+		v := scene("1", tc.nodes...)
+		var states []string
+		for _, item := range v.items() {
+			states = append(states, string(item.State))
+		}
+		if r := v.rollout(); strings.Join(states, " ") != tc.states || r.Done != tc.done || r.Stalled != tc.stalled {
+			t.Errorf("%q: got %v and %+v", tc.nodes, states, r)
+		}
 	}
 }

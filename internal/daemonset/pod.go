@@ -2,6 +2,7 @@ package daemonset
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,16 +17,21 @@ type pod struct {
 	kube.Identity
 	owner            types.UID
 	ownerName        string
-	ofJob            bool
 	node             string
 	hash, generation string
-	ready            bool
-	readySince       time.Time
+	readyChanged     time.Time // when the Ready condition last changed; zero if that is not known
+	wasReady         *period   // the longest that it is known to have been Ready before
 	needUpgrade      *condition
 	imageReady       *condition
-	tolerations      jsondoc.Raw // kept only while a pre-pull may be wanted
-	pulled           bool        // of a Job's pod: the node has every image
+	ready            bool
+	started          bool // the kubelet has taken it up
+	ofJob            bool
+	pulled           bool // of a Job's pod: the node has every image
 }
+
+type period struct{ from, until time.Time }
+
+func (p *period) length() time.Duration { return p.until.Sub(p.from) }
 
 type condition struct{ status, message string }
 
@@ -35,43 +41,69 @@ func decodePod(_ kube.Key, obj *jsondoc.Value) (*pod, bool) {
 	if !isPuller && !owner.Get("kind").Is("DaemonSet") {
 		return nil, false
 	}
-	labels, ready := obj.Get("metadata", "labels"), conditionOf(obj, "Ready")
+	labels, ready := obj.Get("metadata", "labels"), kube.ConditionOf(obj, "Ready")
 	p := &pod{
-		Identity:    kube.IdentityOf(obj),
-		owner:       types.UID(owner.Get("uid").Str()),
-		ownerName:   owner.Get("name").Str(),
-		ofJob:       isPuller,
-		node:        nodeOf(obj.Get("spec")),
-		hash:        labels.Get(hashLabel).Str(),
-		generation:  labels.Get(generationLabel).Str(),
-		ready:       ready.Get("status").Is("True"),
-		needUpgrade: decodeCondition(conditionOf(obj, needUpgradeCondition)),
-		imageReady:  decodeCondition(conditionOf(obj, imageReadyCondition)),
-		pulled:      isPuller && hasEveryImage(obj),
+		Identity:     kube.IdentityOf(obj),
+		owner:        types.UID(shortText(owner.Get("uid"))),
+		ownerName:    shortText(owner.Get("name")),
+		node:         shortText(nodeOf(obj.Get("spec"))),
+		hash:         shortText(labels.Get(hashLabel)),
+		generation:   shortText(labels.Get(generationLabel)),
+		readyChanged: transitionTime(ready),
+		needUpgrade:  decodeCondition(kube.ConditionOf(obj, needUpgradeCondition)),
+		imageReady:   decodeCondition(kube.ConditionOf(obj, imageReadyCondition)),
+		ready:        ready.Get("status").Is("True"),
+		started:      obj.Get("status", "startTime").Present() || obj.Get("status", "phase").Is("Running"),
+		ofJob:        isPuller,
+		pulled:       isPuller && hasEveryImage(obj),
 	}
-	p.readySince, _ = time.Parse(time.RFC3339, ready.Get("lastTransitionTime").Str()) // zero if absent
-	if p.imageReady != nil && p.imageReady.status == "False" {
-		p.tolerations = obj.Get("spec", "tolerations").Clone().Raw()
+	// When a node goes offline, Kubernetes turns its pods' Ready to False and leaves ContainersReady as it was.
+	containers := kube.ConditionOf(obj, "ContainersReady")
+	if !p.ready && containers.Get("status").Is("True") && passesGates(obj) {
+		p.wasReady = &period{transitionTime(containers), p.readyChanged}
 	}
 	return p, true
 }
 
+func passesGates(pod *jsondoc.Value) bool {
+	return !slices.ContainsFunc(pod.Get("spec", "readinessGates").Items(), func(gate *jsondoc.Value) bool {
+		return !kube.ConditionOf(pod, gate.Get("conditionType").Str()).Get("status").Is("True")
+	})
+}
+
+// rememberReadiness keeps what an earlier version of the pod showed. After a node
+// has shut down cleanly, the pod's status no longer says that it was ever Ready.
+func (p *pod) rememberReadiness(earlier *pod) {
+	if earlier == nil || earlier.UID != p.UID {
+		return
+	}
+	periods := []*period{earlier.wasReady}
+	if earlier.ready && !p.ready {
+		periods = append(periods, &period{earlier.readyChanged, p.readyChanged})
+	}
+	for _, known := range periods {
+		if known != nil && (p.wasReady == nil || known.length() > p.wasReady.length()) {
+			p.wasReady = known
+		}
+	}
+}
+
 func (p *pod) String() string { return fmt.Sprintf("pod %s on node %s", p.Name, p.node) }
 
-// nodeOf finds an unbound pod's node where the DaemonSet controller puts it.
-func nodeOf(spec *jsondoc.Value) string {
-	if name := spec.Get("nodeName").Str(); name != "" {
+// nodeOf returns the name of a pod's node. For a pod that is not bound yet, the DaemonSet controller puts it in the affinity.
+func nodeOf(spec *jsondoc.Value) *jsondoc.Value {
+	if name := spec.Get("nodeName"); len(name.Text()) > 0 {
 		return name
 	}
 	terms := spec.Get("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
 	for _, term := range terms.Items() {
 		for _, r := range term.Get("matchFields").Items() {
 			if values := r.Get("values").Items(); r.Get("key").Is("metadata.name") && r.Get("operator").Is("In") && len(values) == 1 {
-				return values[0].Str()
+				return values[0]
 			}
 		}
 	}
-	return ""
+	return nil
 }
 
 func hasEveryImage(pod *jsondoc.Value) bool {
@@ -89,13 +121,5 @@ func decodeCondition(c *jsondoc.Value) *condition {
 	if c == nil {
 		return nil
 	}
-	return &condition{c.Get("status").Str(), c.Get("message").Str()}
-}
-
-func conditionOf(obj *jsondoc.Value, conditionType string) *jsondoc.Value {
-	conditions := obj.Get("status", "conditions")
-	if at := conditions.IndexOf("type", conditionType); at >= 0 {
-		return conditions.Items()[at]
-	}
-	return nil
+	return &condition{shortText(c.Get("status")), shortText(c.Get("message"))}
 }

@@ -2,8 +2,12 @@ package daemonset
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/graft/graft/internal/feature"
+	"github.com/graft/graft/internal/message"
 )
 
 const (
@@ -11,19 +15,24 @@ const (
 	stallAfter = 10 * time.Minute
 	// announceEvery spaces the progress events of one DaemonSet.
 	announceEvery = 2 * time.Second
-	// namesInEvent is how many nodes of each nodeState an event names.
+	// namesInEvent is how many nodes of each state an event names.
 	namesInEvent = 5
 )
 
-var nodeStateNames = [numNodeStates]struct{ label, why string }{
-	updated:       {"updated", "updated"},
-	offline:       {"not_ready", "not ready"},
-	noPod:         {"no_pod", "no pod"},
-	severalPods:   {"several_pods", "several pods"},
-	starting:      {"starting", "new pod not available"},
-	failing:       {"failing", "old pod not Ready"},
-	unschedulable: {"unschedulable", "a new pod would not be placed there"},
-	outdated:      {"outdated", "outdated"},
+// nodeStateNames holds each state as a metric's label, in words, and for graft status.
+var nodeStateNames = [numNodeStates]struct {
+	label, why string
+	item       feature.State
+}{
+	updated:       {"updated", "updated", feature.Updated},
+	cutOff:        {"cut_off", "went offline before the new pod was available", feature.Failed},
+	offline:       {"not_ready", "not ready", feature.Held},
+	noPod:         {"no_pod", "no pod", feature.Missing},
+	severalPods:   {"several_pods", "several pods", feature.Updating},
+	starting:      {"starting", "new pod not available", feature.Updating},
+	failing:       {"failing", "old pod not Ready", feature.Outdated},
+	unschedulable: {"unschedulable", "a new pod would not be placed there", feature.Held},
+	outdated:      {"outdated", "outdated", feature.Outdated},
 }
 
 // summary says how far the rollout is and what it waits for.
@@ -42,11 +51,7 @@ func (p *plan) summary(maxNames int) string {
 }
 
 func listNames(names []string, limit int) string {
-	text := strings.Join(smallest(names, limit, compareNames), ", ")
-	if len(names) > limit {
-		text += fmt.Sprintf(" and %d more", len(names)-limit)
-	}
-	return text
+	return message.List(slices.SortedFunc(slices.Values(names), compareNames), ", ", limit)
 }
 
 // compareNames puts edge-9 before edge-12.
@@ -62,7 +67,9 @@ func compareNames(a, b string) int {
 }
 
 // unfinished counts the ready nodes that the rollout has yet to update.
-func (p *plan) unfinished() int { return p.total - len(p.nodes[updated]) - len(p.nodes[offline]) }
+func (p *plan) unfinished() int {
+	return p.total - len(p.nodes[updated]) - len(p.nodes[offline]) - len(p.nodes[cutOff])
+}
 
 // progress follows a rollout from sync to sync.
 type progress struct {
@@ -74,7 +81,7 @@ type progress struct {
 	advancedAt time.Time
 }
 
-// news returns the summary if an event is due, or else how long one must wait; 0 if there is nothing to say.
+// nextEvent returns the summary if an event is due, or else how long one must wait; 0 if there is nothing to say.
 func (g *progress) nextEvent(p *plan, now time.Time) (text string, wait time.Duration) {
 	text = p.summary(namesInEvent)
 	if g.announced == "" && len(p.nodes[updated]) == p.total {

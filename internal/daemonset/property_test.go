@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/graft/graft/internal/kube"
 )
@@ -50,16 +51,17 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w.ds = &daemonSet{settings: settings{strategy: rolling}, minReady: time.Duration(random.IntN(3)) * 2 * time.Second}
 	size := 2 + random.IntN(14)
 	if amount := 1 + random.IntN(4); random.IntN(2) == 0 {
-		w.ds.budget, w.allowed = budget{amount: int64(amount)}, func() int { return amount }
+		w.ds.budget, w.allowed = budget{intstr.FromInt(amount)}, func() int { return amount }
 	} else {
-		w.ds.budget, w.allowed = budget{int64(amount * 10), true}, func() int { return (amount*size + 9) / 10 }
+		w.ds.budget, w.allowed = budget{intstr.FromString(fmt.Sprint(amount*10, "%"))}, func() int { return (amount*size + 9) / 10 }
 	}
 	w.publish("good-1")
 	for i := range size {
 		name := fmt.Sprint("n", i)
 		w.truth.nodes[name] = &node{name: name, ready: true}
-		w.tend(name)
-		w.tend(name)
+		for range 3 {
+			w.tend(name)
+		}
 	}
 	w.save()
 	return w
@@ -95,8 +97,10 @@ func (w *world) tend(name string) {
 	case p == nil:
 	case p.Deleting:
 		delete(w.truth.pods, name)
+	case !p.started:
+		w.edit(name, func(p *pod) { p.started = true })
 	case !p.ready && p.hash != "broken":
-		w.edit(name, func(p *pod) { p.ready, p.readySince = true, w.now })
+		w.edit(name, func(p *pod) { p.ready, p.readyChanged = true, w.now })
 	}
 }
 
@@ -172,7 +176,8 @@ func (w *world) remove(asked *pod) {
 		known := w.harmed[name] <= min(w.podsSeen, w.nodesSeen)
 		q := w.truth.pods[name]
 		serving := q != nil && q.ready && !q.Deleting
-		if n.ready && !serving && (known || (q == nil || q.Deleting) && w.history[w.nodesSeen].nodes[name].ready) {
+		cutOff := !n.ready && known && q != nil && q.started && q.hash == "broken" && q.generation == w.ds.templateGeneration
+		if cutOff || n.ready && !serving && (known || (q == nil || q.Deleting) && w.history[w.nodesSeen].nodes[name].ready) {
 			down = append(down, name)
 		}
 	}
@@ -188,7 +193,7 @@ func (w *world) settle() {
 	for _, name := range names {
 		w.setReady(name, true)
 	}
-	for range 8 * len(names) {
+	for range 10 * len(names) {
 		w.save()
 		w.podsSeen, w.nodesSeen, w.now = len(w.history)-1, len(w.history)-1, w.now.Add(time.Minute)
 		w.sync(false)

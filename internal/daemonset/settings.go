@@ -2,8 +2,9 @@ package daemonset
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 const (
@@ -64,29 +65,26 @@ func parseStrategy(name string) strategy {
 }
 
 // A budget is how many ready nodes may be without an available pod.
-type budget struct {
-	amount  int64
-	percent bool
-}
+type budget struct{ intstr.IntOrString }
 
-var defaultBudget = budget{amount: 10, percent: true}
+var defaultBudget = budget{intstr.FromString("10%")}
 
 func parseBudget(text string) (budget, bool) {
-	digits, percent := strings.CutSuffix(text, "%")
-	amount, err := strconv.ParseInt(digits, 10, 32)
+	b := budget{intstr.Parse(text)}
+	amount, err := intstr.GetScaledValueFromIntOrPercent(&b.IntOrString, 100, true)
 	switch {
 	case err != nil || amount < 0:
 		return budget{}, false
 	case amount == 0:
 		return defaultBudget, true
+	case b.Type == intstr.String:
+		b.StrVal = fmt.Sprintf("%d%%", min(amount, 100))
 	}
-	return budget{amount, percent}, true
+	return b, true
 }
 
 // of resolves the budget for a DaemonSet on this many nodes, rounding up.
 func (b budget) of(nodes int) int {
-	if b.percent {
-		return int((min(b.amount, 100)*int64(nodes) + 99) / 100)
-	}
-	return int(b.amount)
+	amount, _ := intstr.GetScaledValueFromIntOrPercent(&b.IntOrString, nodes, true) // parseBudget has checked it
+	return amount
 }

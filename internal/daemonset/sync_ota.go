@@ -4,22 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 )
 
-const cacheTimeout = 10 * time.Second
-
-// syncConditions writes the conditions of the OTA strategy, or removes them under any other.
+// syncConditions keeps the pod conditions and pre-pulls of the OTA strategy. Under any other it removes the conditions.
 func (c *controller) syncConditions(ctx context.Context, v *view) error {
 	if v.ds.strategy == ota && v.hash == "" {
 		return nil
 	}
+	inputs := sync.OnceValues(func() (*pullInputs, error) { return c.readPullInputs(ctx, v) })
 	var results []error
 	for _, p := range v.pods {
 		if len(results) == maxWritesPerSync {
@@ -29,26 +29,59 @@ func (c *controller) syncConditions(ctx context.Context, v *view) error {
 		if v.expected.outcome(p) != untouched {
 			continue
 		}
-		changes := otaRemovals(p)
-		if v.ds.strategy == ota {
-			changes = needUpgradeChanges(v, p)
-		}
-		if changes != nil {
-			results = append(results, ignoreStale(c.setConditions(ctx, v, p, changes)))
-		} else if v.ds.strategy == ota && p.imageReady != nil {
-			if acted, err := c.prePull(ctx, v, p); acted {
-				results = append(results, ignoreStale(err))
-			}
+		if w, send := c.nextWrite(ctx, v, p, inputs); send != nil && c.isDue(v.ds, w) {
+			err := send()
+			results = append(results, c.recordResult(ctx, v.ds, w, err))
 		}
 	}
 	return errors.Join(results...)
 }
 
-func ignoreStale(err error) error {
-	if kube.IsStale(err) {
-		return nil
+// nextWrite returns the write that a pod needs now, and the function that sends it. That is nil if it needs none.
+func (c *controller) nextWrite(ctx context.Context, v *view, p *pod, inputs func() (*pullInputs, error)) (write, func() error) {
+	setConditions := func(changes []conditionPatch) (write, func() error) {
+		first := changes[0]
+		key, goal := writeKey{v.ds.UID, p.node, first.Type}, string(p.UID)+first.Directive+first.Status+first.Message
+		return write{key, goal, "FailedUpdate", "set the conditions of", p}, func() error { return c.setConditions(ctx, v, p, changes) }
 	}
-	return err
+	changes := otaRemovals(p)
+	if v.ds.strategy == ota {
+		changes = needUpgradeChanges(v, p)
+	}
+	if changes != nil {
+		return setConditions(changes)
+	}
+	if v.ds.strategy != ota || p.imageReady == nil {
+		return write{}, nil
+	}
+	j, pullers := c.jobFor(p, v.hash)
+	step := nextPullStep(v.asksForPull(p), j, pullers)
+	jobWrite := func(verb string) write {
+		return write{writeKey{v.ds.UID, p.node, "job"}, verb + jobName(p, v.hash), "FailedPrePull", verb + " the pre-pull Job for", p}
+	}
+	switch step {
+	case pullStart:
+		return jobWrite("create"), func() error { return c.startJob(ctx, v, p, inputs) }
+	case pullReportSuccess:
+		return setConditions(pullSucceeded(v, p))
+	case pullReportFailure:
+		w, report := setConditions(pullFailed(j))
+		w.goal += string(j.UID)
+		return w, func() error {
+			if err := report(); err != nil {
+				return err
+			}
+			return c.markReported(ctx, j)
+		}
+	case pullMarkReported:
+		return jobWrite("mark"), func() error { return c.markReported(ctx, j) }
+	case pullClearFailed:
+		return jobWrite("delete"), func() error {
+			return c.env.Client.Delete(ctx, kube.Jobs.At(j.Key()), metav1.Preconditions{UID: &j.UID})
+		}
+	default:
+		return write{}, nil
+	}
 }
 
 func (c *controller) setConditions(ctx context.Context, v *view, p *pod, changes []conditionPatch) error {
@@ -56,56 +89,28 @@ func (c *controller) setConditions(ctx context.Context, v *view, p *pod, changes
 	if err == nil || kube.IsStale(err) {
 		v.expected.record(p, patched, v.now)
 	}
+	return err
+}
+
+func (c *controller) startJob(ctx context.Context, v *view, p *pod, inputs func() (*pullInputs, error)) error {
+	in, err := inputs()
 	if err != nil {
-		return fmt.Errorf("set the conditions of %s: %w", p, err)
+		return err
 	}
-	return nil
-}
-
-func (c *controller) prePull(ctx context.Context, v *view, p *pod) (acted bool, _ error) {
-	j, pullers := c.jobFor(p, v.hash)
-	switch nextPullStep(v.asksForPull(p), j, pullers) {
-	case pullStart:
-		return true, c.startJob(ctx, v, p)
-	case pullReportSuccess:
-		return true, c.setConditions(ctx, v, p, pullSucceeded(v, p))
-	case pullReportFailure:
-		if err := c.setConditions(ctx, v, p, pullFailed(j)); err != nil {
-			return true, err
-		}
-		return true, c.markReported(ctx, j)
-	case pullMarkReported:
-		return true, c.markReported(ctx, j)
-	case pullClearFailed:
-		return true, c.env.Client.Delete(ctx, kube.Jobs.At(j.Key()), metav1.Preconditions{UID: &j.UID})
-	default:
-		return false, nil
-	}
-}
-
-func (c *controller) startJob(ctx context.Context, v *view, p *pod) error {
-	created, err := c.env.Client.Create(ctx, kube.Jobs.In(p.Namespace), newJob(v, p))
+	created, err := c.env.Client.Create(ctx, kube.Jobs.In(p.Namespace), jsondoc.Encode(newJob(in, p, v.hash)))
 	if apierrors.IsAlreadyExists(err) {
 		return nil
 	} else if err != nil {
-		c.env.Events.Warning(v.ds.ref(), "FailedPrePull", fmt.Sprintf("Cannot create the pre-pull Job for %s: %v", p, err))
-		return fmt.Errorf("create the pre-pull Job for %s: %w", p, err)
+		return err
 	}
-	return c.awaitJobs(ctx, kube.ResourceVersionOf(created))
+	return c.jobs.WaitForVersion(ctx, kube.ResourceVersionOf(created))
 }
 
 func (c *controller) markReported(ctx context.Context, j *job) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:"true"}}}`, j.UID, reportedAnnotation)
 	marked, err := c.env.Client.Patch(ctx, kube.Jobs.At(j.Key()), types.MergePatchType, patch)
 	if err != nil {
-		return fmt.Errorf("mark Job %s: %w", j.Name, err)
+		return err
 	}
-	return c.awaitJobs(ctx, kube.ResourceVersionOf(marked))
-}
-
-// awaitJobs keeps the next sync from judging a request by a Job as it was before our write.
-func (c *controller) awaitJobs(ctx context.Context, version string) error {
-	ctx, cancel := context.WithTimeout(ctx, cacheTimeout)
-	defer cancel()
-	return c.jobs.WaitForVersion(ctx, version)
+	return c.jobs.WaitForVersion(ctx, kube.ResourceVersionOf(marked))
 }

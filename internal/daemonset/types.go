@@ -2,13 +2,17 @@ package daemonset
 
 import (
 	"crypto/sha256"
+	"slices"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/podspec"
 )
 
 const (
@@ -17,7 +21,24 @@ const (
 	generationAnnotation = "deprecated.daemonset.template.generation"
 )
 
-// A daemonSet without a strategy keeps nothing of its template.
+// maxCachedPlacementSize bounds the selector, affinity and tolerations that the
+// cache keeps of a DaemonSet. The controller reads larger ones at each sync.
+const maxCachedPlacementSize = 8 << 10
+
+// shortText reads a string that may be of any length, but is a name or a hash in
+// every real object. Equal ones share their memory.
+func shortText(value *jsondoc.Value) string {
+	text := value.Text()
+	return unique.Make(string(text[:min(len(text), validation.DNS1123SubdomainMaxLength)])).Value()
+}
+
+// transitionTime returns the lastTransitionTime of a condition, or zero.
+func transitionTime(condition *jsondoc.Value) time.Time {
+	at, _ := time.Parse(time.RFC3339, condition.Get("lastTransitionTime").Str())
+	return at
+}
+
+// A daemonSet is a DaemonSet. Without a strategy it holds nothing of its template.
 type daemonSet struct {
 	kube.Identity
 	settings
@@ -26,8 +47,8 @@ type daemonSet struct {
 	minReady           time.Duration
 	template           templateDigest
 	placement          placement
-	pullers            []corev1.Container // OTA only
-	pullSecrets        []corev1.LocalObjectReference
+	placementSize      int
+	trimmed            bool // the cache has dropped the placement
 }
 
 func decodeDaemonSet(obj *jsondoc.Value) *daemonSet {
@@ -36,24 +57,30 @@ func decodeDaemonSet(obj *jsondoc.Value) *daemonSet {
 		Identity:           kube.IdentityOf(obj),
 		settings:           settingsOf(obj),
 		generation:         obj.Get("metadata", "generation").Int(),
-		templateGeneration: annotations.Get(generationAnnotation).Str(),
+		templateGeneration: shortText(annotations.Get(generationAnnotation)),
 		minReady:           time.Duration(spec.Get("minReadySeconds").Int()) * time.Second,
 	}
 	if ds.strategy == "" {
 		return ds
 	}
 	var template corev1.PodTemplateSpec
-	if err := spec.Get("template").Decode(&template); err != nil {
+	if err := podspec.Decode(spec.Get("template"), &template); err != nil {
 		ds.strategy = ""
-		ds.warnf("%s does nothing, because spec.template cannot be read: %v", strategyAnnotation, err)
+		ds.warnf("%s does nothing, because spec.template cannot be read: %.300s", strategyAnnotation, err.Error())
 		return ds
 	}
 	ds.template, ds.placement = digestOf(&template), placementOf(&template.Spec)
-	if ds.strategy == ota {
-		ds.pullers, ds.pullSecrets = pullersFor(&template.Spec), template.Spec.ImagePullSecrets
+	for _, field := range []string{"nodeName", "nodeSelector", "affinity", "tolerations"} {
+		ds.placementSize += len(spec.Get("template", "spec", field).Raw())
 	}
 	return ds
 }
+
+func (ds *daemonSet) ref() kube.ObjectRef { return ds.ObjectRef(kube.DaemonSets) }
+
+// ownerTerm is the index term of the objects that name an owner. An owner counts
+// only within its namespace: anyone can copy its UID into an object elsewhere.
+func ownerTerm(namespace string, owner types.UID) string { return namespace + "/" + string(owner) }
 
 func settingsOf(obj *jsondoc.Value) settings {
 	return readSettings(obj.Get("metadata", "annotations").StringMap(), obj.Get("spec", "updateStrategy", "type").Str())
@@ -68,6 +95,7 @@ func digestOf(template *corev1.PodTemplateSpec) templateDigest {
 
 // A revision is a ControllerRevision of a DaemonSet.
 type revision struct {
+	namespace string
 	owner     types.UID
 	ownerName string
 	number    int64
@@ -75,26 +103,27 @@ type revision struct {
 	template  templateDigest // zero, and so equal to none, if it cannot be read
 }
 
-func decodeRevision(_ kube.Key, obj *jsondoc.Value) (*revision, bool) {
+func decodeRevision(key kube.Key, obj *jsondoc.Value) (*revision, bool) {
 	owner := kube.ControllerOf(obj)
 	if !owner.Get("kind").Is("DaemonSet") {
 		return nil, false
 	}
 	r := &revision{
-		owner:     types.UID(owner.Get("uid").Str()),
-		ownerName: owner.Get("name").Str(),
+		namespace: key.Namespace,
+		owner:     types.UID(shortText(owner.Get("uid"))),
+		ownerName: shortText(owner.Get("name")),
 		number:    obj.Get("revision").Int(),
 		hash:      obj.Get("metadata", "labels", hashLabel).Str(),
 	}
 	var template corev1.PodTemplateSpec
-	if obj.Get("data", "spec", "template").Decode(&template) == nil {
+	if podspec.Decode(obj.Get("data", "spec", "template"), &template) == nil {
 		r.template = digestOf(&template)
 	}
 	return r, true
 }
 
-// targetHash returns the hash of the present template, or "" if it is not known yet. Only
-// the cluster's own revision can say what it is: how it is computed changes between releases.
+// targetHash returns the hash of the present template, or "" if it is not known yet. It reads
+// the hash from the cluster's revision, because Kubernetes versions compute it differently.
 func targetHash(ds *daemonSet, revisions []*revision) string {
 	var latest *revision
 	for _, r := range revisions {
@@ -109,17 +138,26 @@ func targetHash(ds *daemonSet, revisions []*revision) string {
 }
 
 type node struct {
-	name   string
-	ready  bool
-	labels map[string]string
-	taints []corev1.Taint
+	name         string
+	ready        bool
+	readyChanged time.Time // zero if that is not known
+	labels       kube.LabelSet
+	taints       []corev1.Taint
+}
+
+func (n *node) online() bool { return n != nil && n.ready }
+
+func (n *node) equal(other *node) bool {
+	return n.ready == other.ready && n.labels == other.labels && slices.Equal(n.taints, other.taints)
 }
 
 func decodeNode(key kube.Key, obj *jsondoc.Value) (*node, bool) {
+	ready := kube.ConditionOf(obj, "Ready")
 	n := &node{
-		name:   key.Name,
-		ready:  conditionOf(obj, "Ready").Get("status").Is("True"),
-		labels: obj.Get("metadata", "labels").StringMap(),
+		name:         key.Name,
+		ready:        ready.Get("status").Is("True"),
+		readyChanged: transitionTime(ready),
+		labels:       kube.LabelSetOf(obj.Get("metadata", "labels")),
 	}
 	for _, taint := range obj.Get("spec", "taints").Items() {
 		n.taints = append(n.taints, corev1.Taint{

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/graft/graft/internal/kube"
 )
@@ -56,7 +57,7 @@ func FuzzBudget(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if b, ok := parseBudget(text); ok && (b.of(5000) < 1 || b.percent && b.of(5000) > 5000) {
+		if b, ok := parseBudget(text); ok && (b.of(5000) < 1 || b.Type == intstr.String && b.of(5000) > 5000) {
 			t.Errorf("%q allows %d of 5000 nodes", text, b.of(5000))
 		}
 	})
@@ -160,5 +161,15 @@ func TestDecodePod(t *testing.T) {
 		if p.pulled != want {
 			t.Errorf("%s: pulled is %v", statuses, p.pulled)
 		}
+	}
+}
+
+func TestAHugeExponentIsNotExpanded(t *testing.T) {
+	huge := strings.NewReplacer("name: main,", "name: main, resources: {limits: {cpu: '1e-999999999'}},").Replace
+	if r, _ := decodeRevision(kube.Key{}, parse(t, huge(revisionYAML))); r.template != (templateDigest{}) {
+		t.Error("the revision's template was decoded")
+	}
+	if ds := decodeDaemonSet(parse(t, huge(daemonSetYAML(strategyAnnotation+": OTA")))); len(ds.warnings) != 1 {
+		t.Errorf("got %+v", ds.settings)
 	}
 }
