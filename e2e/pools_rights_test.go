@@ -10,51 +10,93 @@ import (
 	"github.com/graft/graft/e2e/internal/cluster"
 )
 
-// poolsRights checks that nobody gets a workload through Graft that they could not create.
+// poolsRights checks that nobody creates, edits or deletes a workload through Graft without the right to do it directly.
 func poolsRights(t *testing.T, c *cluster.Cluster) {
-	user := func(name, workloads string) *api.Client {
+	user := func(name, workloads, verbs string) *api.Client {
 		c.Create(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: ` + name + `}}`)
 		c.Create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: ` + name + `}, rules: [
-		  {apiGroups: [apps.openyurt.io], resources: ["*"], verbs: ["*"]}, {apiGroups: [apps], resources: [` + workloads + `], verbs: [create]}]}`)
+		  {apiGroups: [apps.openyurt.io], resources: ["*"], verbs: ["*"]}, {apiGroups: [apps], resources: [` + workloads + `], verbs: [` + verbs + `]}]}`)
 		c.Create(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %[1]s},
 		  roleRef: {kind: Role, name: %[1]s}, subjects: [{kind: ServiceAccount, name: %[1]s, namespace: %[2]s}]}`, name, c.Namespace()))
 		client := api.New(c.Server, c.CA, c.Token(c.Namespace(), name))
 		t.Cleanup(client.Close)
 		return client.In(c.Namespace())
 	}
-	nobody, deployer, both := user("nobody", "daemonsets"), user("deployer", "deployments"), user("both", "deployments, statefulsets")
-	refused := func(what string, err error) error {
-		if api.Code(err) != http.StatusForbidden || !strings.Contains(err.Error(), "must be allowed to create "+what) {
-			return fmt.Errorf("want a refusal for lack of %s, got: %w", what, err)
-		}
-		return nil
+	var (
+		nobody  = user("nobody", "daemonsets", `"*"`)
+		creator = user("creator", "deployments", "create")
+		editor  = user("editor", "deployments, statefulsets", "update")
+		grower  = user("grower", "deployments", "create, patch")
+		pruner  = user("pruner", "deployments", "patch, delete")
+	)
+	// expect requires a refusal for lack of a right, such as "patch deployments", or success if lacks is empty.
+	expect := func(lacks string, request func() (api.Reply, error)) {
+		t.Helper()
+		c.Eventually(func() error {
+			_, err := request()
+			if lacks == "" {
+				return err
+			}
+			if api.Code(err) != http.StatusForbidden || !strings.Contains(err.Error(), "must be allowed to "+lacks) {
+				return fmt.Errorf("want a refusal for lack of %q, got: %w", lacks, err)
+			}
+			return nil
+		})
 	}
-	topology := `{apiVersion: apps.openyurt.io/v1alpha1, kind: YurtAppSet, metadata: {name: till},
-	  spec: {selector: {matchLabels: {app: till}}, workloadTemplate: ` + poolsTemplate("statefulset", "till:1") + `}}`
+	topology := `{apiVersion: apps.openyurt.io/v1alpha1, kind: YurtAppSet, metadata: {name: zones},
+	  spec: {selector: {matchLabels: {app: till}}, topology: {pools: [{name: a, replicas: 0}]}, workloadTemplate: ` + poolsTemplate("deployment", "till:1") + `}}`
 	for _, try := range []struct {
 		who         *api.Client
 		body, lacks string
 	}{
-		{nobody, poolsAppSet("deployment", "none"), "deployments"},
-		{nobody, poolsDaemon("deployment", "none"), "deployments"},
-		{deployer, poolsAppSet("statefulset", "none"), "statefulsets"},
-		{deployer, topology, "statefulsets"},
-		{deployer, poolsOverrider("YurtAppSet", "[]"), "statefulsets"},
+		{nobody, poolsAppSet("deployment", "none"), "create deployments"},
+		{nobody, poolsDaemon("deployment", "none"), "create deployments"},
+		{creator, poolsAppSet("statefulset", "none"), "create statefulsets"},
+		{creator, strings.Replace(topology, "deploymentTemplate", "statefulSetTemplate", 1), "create statefulsets"},
+		{creator, poolsAppSet("deployment", "none"), ""},
+		{creator, poolsOverrider("YurtAppSet", "[]"), "patch deployments"},
+		{grower, poolsOverrider("YurtAppSet", "[]"), "patch statefulsets"},
+		{editor, poolsOverrider("YurtAppSet", "[]"), ""},
 	} {
-		c.Eventually(func() error { _, err := try.who.Admit(try.body); return refused(try.lacks, err) })
+		expect(try.lacks, func() (api.Reply, error) { return try.who.Admit(try.body) })
 	}
-	c.Eventually(func() error { _, err := deployer.Create(poolsAppSet("deployment", "none")); return err })
-	c.Eventually(func() error { _, err := both.Create(poolsOverrider("YurtAppSet", "[]")); return err })
+	c.Create(strings.Replace(poolsAppSet("deployment", "none"), "nodepoolSelector", "pools: [a], nodepoolSelector", 1))
+	c.Create(topology)
+	c.Create(poolsOverrider("YurtAppSet", "[]"))
 
-	for ref, change := range map[string]string{"yurtappset/till": poolsNewImage("deployment", "till:2"), "yurtappoverrider/local": `{entries: [{pools: [a]}]}`} {
-		if _, err := nobody.Patch(ref, change); refused("deployments", err) != nil {
-			t.Errorf("changing %s: %v", ref, refused("deployments", err))
-		}
-		if _, err := nobody.Patch(ref, `{metadata: {labels: {team: retail}}}`); err != nil {
-			t.Errorf("labelling %s: %v", ref, err)
-		}
-		if _, err := nobody.Delete(ref); err != nil {
-			t.Errorf("deleting %s: %v", ref, err)
-		}
+	const set, zones, overrider = "yurtappset/till", "yurtappset/zones", "yurtappoverrider/local"
+	const label, owner = `{metadata: {labels: {team: retail}}}`, `{metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: gone, uid: gone}]}}`
+	for _, try := range []struct {
+		who               *api.Client
+		ref, patch, lacks string // no patch means a delete
+	}{
+		{nobody, set, label, ""},
+		{creator, set, poolsNewImage("deployment", "till:2"), "patch deployments"},
+		{editor, set, poolsNewImage("deployment", "till:2"), ""},
+		{pruner, set, `{spec: {pools: [a, b]}}`, "create deployments"},
+		{grower, set, `{spec: {pools: [b, a]}}`, ""},
+		{grower, set, `{spec: {pools: null}}`, "delete deployments"},
+		{pruner, set, `{spec: {pools: null}}`, ""},
+		{grower, set, `{spec: {nodepoolSelector: {matchLabels: {chain: other}}}}`, "delete deployments"},
+		{grower, zones, `{spec: {topology: {pools: [{name: b, replicas: 0}]}}}`, "delete deployments"},
+		{grower, set, owner, "delete deployments"},
+		{grower, set, "", "delete deployments"},
+		{pruner, set, "", ""},
+		{nobody, overrider, label, ""},
+		{creator, overrider, `{entries: [{pools: [a]}]}`, "patch deployments"},
+		{creator, overrider, owner, "patch deployments"},
+		{creator, overrider, "", "patch deployments"},
+		{editor, overrider, "", ""},
+	} {
+		expect(try.lacks, func() (api.Reply, error) {
+			if try.patch == "" {
+				return try.who.Do(http.MethodDelete, try.ref+"?dryRun=All", "", nil)
+			}
+			return try.who.Patch(try.ref+"?dryRun=All", try.patch)
+		})
 	}
+
+	// The namespace controller may delete workloads, but not patch them.
+	c.Delete("namespace/" + c.Namespace())
+	expect("", func() (api.Reply, error) { return nobody.Delete(overrider) })
 }
