@@ -39,11 +39,18 @@ func defaultNodePool(_ context.Context, f *pool.Feature, req *admission.Request)
 	return nil
 }
 
-// defaultApp fills in a YurtAppSet's or YurtAppDaemon's defaults. It leaves
-// an edit of metadata alone, which must not come to need the rights for a new spec.
+// defaultApp fills in a YurtAppSet's or YurtAppDaemon's defaults. It adds none
+// to an edit of metadata, because a changed spec would need more rights than the user may have.
 func defaultApp(_ context.Context, f *pool.Feature, req *admission.Request) error {
 	doc, spec := req.Object, jsondoc.Path{"spec"}
-	if f.OverridersOnly() || !doc.Get(spec...).Present() || jsondoc.Equal(doc.Get(spec...), req.OldObject.Get(spec...)) {
+	if f.OverridersOnly() {
+		return nil
+	}
+	// kubectl replace would drop the annotation, and with it the names under which StatefulSets find their volumes.
+	if inventory := req.OldObject.Get(api.InventoryPath...); inventory.Present() && !doc.Get(api.InventoryPath...).Present() {
+		doc.Set(api.InventoryPath, inventory.Raw())
+	}
+	if !doc.Get(spec...).Present() || jsondoc.Equal(doc.Get(spec...), req.OldObject.Get(spec...)) {
 		return nil
 	}
 	if req.Kind.Kind == api.KindAppSet {
@@ -104,13 +111,13 @@ func applyOverrider(ctx context.Context, f *pool.Feature, req *admission.Request
 	if !owned || obj.Get("metadata", "deletionTimestamp").Present() {
 		return nil
 	}
-	overrider := f.Overrider(ref)
-	if overrider == nil && !merge.HasRecord(obj) && !merge.HasRecord(req.OldObject) {
-		return nil
-	}
 	ctx, cancel := kube.WithCacheTimeout(ctx)
 	defer cancel()
-	app, err := f.CurrentApp(ctx, ref) // the controller may be ahead of our cache
+	overrider, err := f.Overrider(ctx, ref)
+	if err != nil || overrider == nil && !merge.HasRecord(obj) && !merge.HasRecord(req.OldObject) {
+		return err
+	}
+	app, err := f.CurrentApp(ctx, ref) // OpenYurt's controller may be ahead of Graft's cache
 	if app == nil || app.WorkloadKind != req.Kind.Kind || app.UID != "" && !owner.Get("uid").Is(string(app.UID)) {
 		return err
 	}

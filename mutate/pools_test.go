@@ -51,6 +51,8 @@ func TestPoolMutators(t *testing.T) {
 			"/spec/workloadTemplate/deploymentTemplate/spec/selector/matchLabels/app":                   `"till"`,
 			"/spec/workloadTemplate/deploymentTemplate/spec/template/spec/containers/0/imagePullPolicy": `"Always"`,
 		}},
+		"a replace keeps the inventory": {object: daemon, old: strings.Replace(daemon, "uid: u1", "uid: u1, annotations: {graft.dev/pool-workloads: kept}", 1),
+			want: map[string]string{"/metadata/annotations/graft.dev~1pool-workloads": `"kept"`}},
 		"an edit of metadata gets no defaults": {object: daemon, old: daemon, want: map[string]string{"/spec/revisionHistoryLimit": ""}},
 		"the fields of the request's version win": {object: object("v1alpha1", "YurtAppSet", `spec: {pools: [north], `+v1alpha1+`}`),
 			want: map[string]string{"/spec/pools": "", "/spec/selector/matchLabels/app": `"till"`}, warns: "dropped spec.pools"},

@@ -2,13 +2,13 @@ package validate
 
 import (
 	"context"
-	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/graft/graft/internal/admission"
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/message"
 	"github.com/graft/graft/internal/pool"
 	"github.com/graft/graft/internal/pool/api"
 )
@@ -33,12 +33,12 @@ func requireEmptyPool(ctx context.Context, f *pool.Feature, name string) error {
 	if len(members) == 0 {
 		return err
 	}
-	return admission.Denyf("pool %s still has nodes (%d, such as %s); take the labels %s and %s off them first",
-		name, len(members), strings.Join(members[:min(len(members), 3)], ", "), api.MemberLabel, api.DesiredPoolLabel)
+	return admission.Denyf("pool %s still has nodes (%s); take the labels %s and %s off them first",
+		name, message.List(members, ", ", 3), api.MemberLabel, api.DesiredPoolLabel)
 }
 
 // validateApp checks a YurtAppSet or a YurtAppDaemon, unless only its metadata changes.
-func validateApp(_ context.Context, f *pool.Feature, req *admission.Request) error {
+func validateApp(ctx context.Context, f *pool.Feature, req *admission.Request) error {
 	if f.OverridersOnly() || keepsField(req, "spec") {
 		return nil
 	}
@@ -48,7 +48,7 @@ func validateApp(_ context.Context, f *pool.Feature, req *admission.Request) err
 	if req.Operation == admissionv1.Update {
 		old = api.DecodeApp(app.Kind, req.OldObject)
 	}
-	warnings, errs := f.ValidateApp(app, old)
+	warnings, errs := f.ValidateApp(ctx, app, old)
 	return answerForPools(req, warnings, errs)
 }
 

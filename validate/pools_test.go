@@ -114,9 +114,20 @@ func TestAppValidation(t *testing.T) {
 	stateful := func(field string) string {
 		return rewritten(appSetYAML, "deploymentTemplate", "statefulSetTemplate", "spec: {selector", "spec: {"+field+", selector")
 	}
+	misspelt := rewritten(appSetYAML, "args: [a]", "securityContex: {runAsNonRoot: true}")
+	noContainer := withTweak(`{containerImages: [{name: till, targetImage: "till:2"}]}`)
 	removeArgs := withEntry("patches: [{operation: remove, path: /spec/template/spec/containers/0/args}]")
 	runPoolsCases(t, map[string]poolsCase{
 		"a valid YurtAppSet":          {object: withTweak("{replicas: 0}")},
+		"a misspelt field":            {object: misspelt, denied: `deploymentTemplate: Invalid value: unknown field "spec.template.spec.containers[0].securityContex"`},
+		"the same, added by an edit":  {object: misspelt, old: appSetYAML, denied: "securityContex"},
+		"the same, stored already":    {object: rewritten(misspelt, "containers: [", "containers: [{name: first, image: i}, "), old: misspelt, warns: "securityContex"},
+		"the same in a patch":         {object: withTweak("{patches: [{operation: add, path: /spec/replica, value: 2}]}"), denied: "tweaks.patches[0]"},
+		"the same in a topology":      {object: pool("name: east, replicas: 1, patch: {spec: {replica: 2}}"), denied: "pools[0].patch"},
+		"an image for no container":   {object: noContainer, denied: `containerImages[0]: Invalid value: there is no container "till"; name one of app`},
+		"that image, stored already":  {object: rewritten(noContainer, "till:1", "till:3"), old: noContainer, warns: "no container"},
+		"an invalid container":        {object: rewritten(appSetYAML, "args: [a]", "imagePullPolicy: Sometimes"), denied: "imagePullPolicy"},
+		"too many pools":              {object: pool(strings.Repeat("name: p, replicas: 1}, {", 1000) + "name: p"), denied: "at most 1000"},
 		"a valid topology":            {object: topologyYAML},
 		"a valid YurtAppDaemon":       {object: appDaemonYAML},
 		"no template":                 {object: rewritten(appSetYAML, poolTemplate, "{}"), denied: "spec.workload.workloadTemplate"},
@@ -141,18 +152,24 @@ func TestAppValidation(t *testing.T) {
 }
 
 func TestOverriderValidation(t *testing.T) {
+	extraImage := rewritten(withEntry("items: [{image: {containerName: extra, imageClaim: i}}]"), "[north]", `[south, "*"]`)
+	extraInNorth := withTweak("{patches: [{operation: add, path: /spec/template/spec/containers/-, value: {name: extra, image: i}}]}")
 	unfit := withEntry("patches: [{operation: remove, path: /spec/paused}]")
 	runPoolsCases(t, map[string]poolsCase{
-		"valid":                        {object: withEntry("items: [{replicas: 2}]"), stored: []string{appSetYAML}},
-		"another kind of subject":      {object: rewritten(overriderYAML, "kind: YurtAppSet", "kind: Deployment"), denied: "subject.kind"},
-		"a new subject":                {object: rewritten(overriderYAML, "name: till", "name: other"), old: overriderYAML, denied: "subject: Forbidden"},
-		"a second overrider":           {object: rewritten(overriderYAML, "local", "second"), stored: []string{overriderYAML}, denied: "already has the overrider local"},
-		"an empty pool name":           {object: rewritten(overriderYAML, "[north]", `[""]`), denied: "entries[0].pools[0]"},
-		"only an exclusion":            {object: rewritten(overriderYAML, "[north]", "[-north]"), warns: "selects nothing"},
-		"negative replicas":            {object: withEntry("items: [{replicas: -1}]"), denied: "entries[0].items[0].replicas"},
-		"an unknown operation":         {object: withEntry("patches: [{operation: move, path: /spec}]"), denied: "patches[0].operation"},
-		"a patch that cannot apply":    {object: unfit, stored: []string{appSetYAML}, denied: "entries[0].patches[0]"},
-		"the same, before its subject": {object: unfit},
-		"the same, unchanged":          {object: unfit, old: unfit, stored: []string{appSetYAML}},
+		"valid":                           {object: withEntry("items: [{replicas: 2}]"), stored: []string{appSetYAML}},
+		"another kind of subject":         {object: rewritten(overriderYAML, "kind: YurtAppSet", "kind: Deployment"), denied: "subject.kind"},
+		"an image for no container":       {object: extraImage, stored: []string{appSetYAML}, denied: "entries[0].items[0].image"},
+		"a container that one pool has":   {object: extraImage, stored: []string{extraInNorth}},
+		"a misspelt field":                {object: withEntry("patches: [{operation: add, path: /spec/replica, value: 2}]"), stored: []string{appSetYAML}, denied: "entries[0].patches[0]"},
+		"a misspelt field in the subject": {object: overriderYAML, stored: []string{rewritten(appSetYAML, "args", "arg")}},
+		"a new subject":                   {object: rewritten(overriderYAML, "name: till", "name: other"), old: overriderYAML, denied: "subject: Forbidden"},
+		"a second overrider":              {object: rewritten(overriderYAML, "local", "second"), stored: []string{overriderYAML}, denied: "already has the overrider local"},
+		"an empty pool name":              {object: rewritten(overriderYAML, "[north]", `[""]`), denied: "entries[0].pools[0]"},
+		"only an exclusion":               {object: rewritten(overriderYAML, "[north]", "[-north]"), warns: "selects nothing"},
+		"negative replicas":               {object: withEntry("items: [{replicas: -1}]"), denied: "entries[0].items[0].replicas"},
+		"an unknown operation":            {object: withEntry("patches: [{operation: move, path: /spec}]"), denied: "patches[0].operation"},
+		"a patch that cannot apply":       {object: unfit, stored: []string{appSetYAML}, denied: "entries[0].patches[0]"},
+		"the same, before its subject":    {object: unfit},
+		"the same, unchanged":             {object: unfit, old: unfit, stored: []string{appSetYAML}},
 	})
 }

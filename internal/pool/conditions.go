@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/message"
 	"github.com/graft/graft/internal/pool/api"
 )
 
@@ -31,7 +32,7 @@ func newCondition(name string, holds bool, reason, message string) *condition {
 	return &condition{Type: name, Status: conditionStatus(holds), Reason: reason, Message: message}
 }
 
-// conditions returns the app's conditions by type, with the times at which they last flipped.
+// conditions returns the app's conditions sorted by type, without their times.
 func (s *appSync) conditions(counts *workloadCounts) []*condition {
 	var all []*condition
 	switch s.app.Form {
@@ -42,15 +43,19 @@ func (s *appSync) conditions(counts *workloadCounts) []*condition {
 	case api.FormDaemon:
 		all = s.v1alpha1Conditions("WorkLoad")
 	}
-	for _, c := range all {
+	slices.SortFunc(all, func(a, b *condition) int { return strings.Compare(a.Type, b.Type) })
+	return all
+}
+
+// setTransitionTimes keeps the stored time of each condition whose status has not changed.
+func (s *appSync) setTransitionTimes(conditions []*condition) {
+	for _, c := range conditions {
 		before := s.storedCondition(c.Type)
 		c.LastTransition = before.Get("lastTransitionTime").Str()
 		if c.LastTransition == "" || !before.Get("status").Is(string(c.Status)) {
 			c.LastTransition = time.Now().UTC().Format(time.RFC3339)
 		}
 	}
-	slices.SortFunc(all, func(a, b *condition) int { return strings.Compare(a.Type, b.Type) })
-	return all
 }
 
 func (s *appSync) storedCondition(name string) *jsondoc.Value {
@@ -92,9 +97,9 @@ func (s *appSync) writeConditions(counts *workloadCounts) []*condition {
 		{verbUpdate, "AppUpdated", "UpdateWorkloadError"},
 		{verbDelete, "AppDeleted", "DeleteWorkloadError"},
 	} {
-		if message := s.failureOf(c.verb); message != "" {
-			all = append(all, newCondition(c.name, false, c.reason, message))
-		} else if s.state.did[c.verb] || s.storedCondition(c.name) != nil || c.verb == verbCreate && counts.Total > 0 {
+		if failure := s.failureOf(c.verb); failure != "" {
+			all = append(all, newCondition(c.name, false, c.reason, failure))
+		} else if slices.Contains(s.state.wrote, c.verb) || s.storedCondition(c.name) != nil || c.verb == verbCreate && counts.Total > 0 {
 			all = append(all, newCondition(c.name, true, "", ""))
 		}
 	}
@@ -124,8 +129,5 @@ func (s *appSync) failureOf(verbs ...verb) string {
 			messages = append(messages, f.message)
 		}
 	}
-	if more := len(messages) - maxListed; more > 0 {
-		messages = append(messages[:maxListed], fmt.Sprintf("and %d more pools", more))
-	}
-	return strings.Join(messages, "; ")
+	return message.List(messages, "; ", maxListed)
 }

@@ -39,7 +39,7 @@ func (f *Feature) explainApp(app *api.App) []feature.Finding {
 	if app.Err != nil {
 		return []feature.Finding{unusable(app)}
 	}
-	live, _ := assign(f.workloads[app.WorkloadKind].candidates(app))
+	live := f.workloadsOf(app)
 	names := slices.Clone(app.Pools.Names)
 	for _, pool := range app.Topology {
 		names = append(names, pool.Name)
@@ -57,7 +57,7 @@ func (f *Feature) explainApp(app *api.App) []feature.Finding {
 	slices.Sort(names)
 	var findings []feature.Finding
 	for _, name := range slices.Compact(names) {
-		finding, _ := f.explainPlacement(app, name, f.Overrider(app.Ref()), live[name])
+		finding, _ := f.explainPlacement(app, name, f.cachedOverrider(app.Ref()), live[name])
 		finding.Rule = ruleName(api.KindNodePool, name)
 		findings = append(findings, finding)
 	}
@@ -79,7 +79,7 @@ func (f *Feature) explainOverrider(o *api.Overrider) []feature.Finding {
 	if app.Err != nil {
 		return []feature.Finding{unusable(app)}
 	}
-	live, _ := assign(f.workloads[app.WorkloadKind].candidates(app))
+	live := f.workloadsOf(app)
 	findings := []feature.Finding{{Rule: rule, Applies: true, Summary: "is its subject"}}
 	for _, pool := range render.Pools(app, f.NodePoolsFor(app)) {
 		finding, _ := f.explainPlacement(app, pool.Name, o, live[pool.Name])
@@ -101,8 +101,8 @@ func (f *Feature) explainPool(pool *api.NodePool) []feature.Finding {
 		if app.Err != nil {
 			finding = unusable(app)
 		} else {
-			live, _ := assign(f.workloads[app.WorkloadKind].candidates(app))
-			finding, _ = f.explainPlacement(app, pool.Name, f.Overrider(app.Ref()), live[pool.Name])
+			live := f.workloadsOf(app)
+			finding, _ = f.explainPlacement(app, pool.Name, f.cachedOverrider(app.Ref()), live[pool.Name])
 		}
 		finding.Rule, finding.Summary = ruleName(app.Kind, app.Name), fmt.Sprintf("in namespace %s, %s", app.Namespace, finding.Summary)
 		findings = append(findings, finding)
@@ -124,8 +124,8 @@ func (f *Feature) explainWorkload(kind string, w *workload) []feature.Finding {
 		if app.Err != nil && w.ownedBy(app) {
 			return []feature.Finding{unusable(app)}
 		}
-		if app.WorkloadKind == kind && (w.ownedBy(app) || !f.OverridersOnly() && w.adoptableIn(app)) {
-			finding, effect := f.explainPlacement(app, w.pool, f.Overrider(app.Ref()), w)
+		if app.WorkloadKind == kind && (w.ownedBy(app) || !f.OverridersOnly() && w.adoptableBy(app)) {
+			finding, effect := f.explainPlacement(app, w.pool, f.cachedOverrider(app.Ref()), w)
 			finding.Effect = effect
 			finding.Rule, finding.Summary = ruleName(app.Kind, app.Name), fmt.Sprintf("pool %s %s", w.pool, finding.Summary)
 			return []feature.Finding{finding}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
@@ -65,7 +66,7 @@ func describeSteps(rendered *render.Workload, o *api.Overrider) []string {
 		lines = append(lines, line)
 	}
 	for _, path := range rendered.Dropped {
-		lines = append(lines, path+" is dropped: there is no such field")
+		lines = append(lines, path.String()+" is dropped: there is no such field")
 	}
 	return lines
 }
@@ -108,20 +109,22 @@ func (f *Feature) describeChange(app *api.App, pool render.Pool, o *api.Override
 	if f.OverridersOnly() && !overridable(w, o) {
 		return []string{"it has no overrider, so Graft leaves it to OpenYurt"}, feature.Kept
 	}
-	wanted, bad := f.plan(app, pool, o, w)
+	plan := f.plan(merge.Target{App: app, Pool: pool, Overrider: o}, w, time.Now())
 	switch {
-	case bad != nil:
-		return []string{bad.Error()}, feature.Kept
-	case wanted == nil:
+	case plan.failure != nil:
+		return []string{plan.failure.Error()}, feature.Kept
+	case plan.wait != nil:
+		return []string{plan.wait.reason}, feature.Kept
+	case plan.write == nil:
 		return []string{"the workload matches this render"}, feature.Kept
 	}
 	action := "updating it"
 	if !w.controlled {
 		action = "adopting it"
-	} else if !merge.HasRecord(live) {
+	} else if !w.hasRecord {
 		action = "taking it over"
 	}
-	inPod, elsewhere := changedPaths(live, wanted.Value())
+	inPod, elsewhere := changedPaths(live, plan.write.Value())
 	lines := []string{action + " leaves its pod template as it is, so no pod restarts"}
 	if len(inPod) > 0 {
 		lines[0] = fmt.Sprintf("%s replaces its pods: the pod template changes at %s", action, strings.Join(inPod, ", "))
@@ -132,7 +135,7 @@ func (f *Feature) describeChange(app *api.App, pool render.Pool, o *api.Override
 	return lines, feature.Rewritten
 }
 
-// changedPaths leaves out our own bookkeeping, which changes only along with something else.
+// changedPaths leaves out Graft's record and revision labels, which change only along with something else.
 func changedPaths(live, wanted *jsondoc.Value) (inPod, elsewhere []string) {
 	for _, path := range merge.Differences(nil, live, wanted) {
 		switch inTemplate := len(path) > 2 && slices.Equal(path[:2], jsondoc.Path{"spec", "template"}); {

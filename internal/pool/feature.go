@@ -1,9 +1,11 @@
-// Package pool runs one Deployment or StatefulSet in each node pool, and keeps
-// NodePools' members and counts right. OverridersOnly OpenYurt's own controllers it only
-// applies overriders to the workloads that they make.
+// Package pool runs one Deployment or StatefulSet in each node pool of an app,
+// which is a YurtAppSet or a YurtAppDaemon. It also gives nodes the labels,
+// annotations and taints of their NodePool. When it is installed beside
+// OpenYurt's controllers, it only applies overriders to the workloads that they make.
 //
-// The decisions are pure and live in the subpackages: render says what a pool's
-// workload is, merge how a live one gets there, and member what a node inherits.
+// The subpackages make the decisions and do no I/O. Package render builds a
+// pool's workload, merge edits a live workload to match it, and member works out
+// the patch for a node.
 package pool
 
 import (
@@ -16,6 +18,10 @@ import (
 	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/pool/api"
 )
+
+// maxCachedBytes is the size up to which the server caches an app or an overrider.
+// Of a larger one it keeps the identity, and reads the rest for each sync.
+const maxCachedBytes = 16 << 10
 
 // Feature is the pools feature.
 type Feature struct {
@@ -32,13 +38,25 @@ type Feature struct {
 // New declares the feature's stores.
 func New(env feature.Env) *Feature {
 	f := &Feature{env: env, metrics: newMetrics(env.Metrics)}
-	f.pools = newStore(env.Stores, api.NodePools, api.DecodeNodePool)
-	f.overriders = newStore(env.Stores, api.Overriders, api.DecodeOverrider)
+	f.pools = kube.NewStore(env.Stores, kube.Query{Resource: api.NodePools}, func(_ kube.Key, obj *jsondoc.Value) (*api.NodePool, bool) {
+		return api.DecodeNodePool(obj), true
+	})
+	// A command reads its stores once and exits, so it keeps every object whole.
+	tooLarge := func(size int) bool { return !env.Stores.Filled() && size > maxCachedBytes }
+	f.overriders = kube.NewStore(env.Stores, kube.Query{Resource: api.Overriders}, func(_ kube.Key, obj *jsondoc.Value) (*api.Overrider, bool) {
+		if tooLarge(len(obj.Get("entries").Raw())) {
+			return api.DecodeOverrider(obj).Summary(), true
+		}
+		return api.DecodeOverrider(obj), true
+	})
 	f.overridersOf = f.overriders.Index(func(o *api.Overrider) string { return o.Subject.String() })
 	f.apps = map[string]*kube.Store[*api.App]{}
 	for _, resource := range []kube.Resource{api.AppSets, api.AppDaemons} {
-		f.apps[resource.Kind] = newStore(env.Stores, resource, func(obj *jsondoc.Value) *api.App {
-			return api.DecodeApp(resource.Kind, obj)
+		f.apps[resource.Kind] = kube.NewStore(env.Stores, kube.Query{Resource: resource}, func(_ kube.Key, obj *jsondoc.Value) (*api.App, bool) {
+			if tooLarge(len(obj.Get("spec").Raw()) + len(obj.Get("status").Raw()) + len(obj.Get(api.InventoryPath...).Raw())) {
+				return &api.App{Meta: api.MetaOf(obj), Kind: resource.Kind, Partial: true}, true
+			}
+			return api.DecodeApp(resource.Kind, obj), true
 		})
 	}
 	f.workloads = map[string]*workloadStore{
@@ -46,12 +64,6 @@ func New(env feature.Env) *Feature {
 		api.KindStatefulSet: newWorkloadStore(env.Stores, kube.StatefulSets),
 	}
 	return f
-}
-
-func newStore[T any](stores *kube.StoreGroup, resource kube.Resource, decode func(*jsondoc.Value) T) *kube.Store[T] {
-	return kube.NewStore(stores, kube.Query{Resource: resource}, func(_ kube.Key, obj *jsondoc.Value) (T, bool) {
-		return decode(obj), true
-	})
 }
 
 // OverridersOnly reports whether OpenYurt's controllers make the workloads and run the NodePools.
@@ -67,12 +79,12 @@ func (f *Feature) Run(ctx context.Context) {
 	controllers.Wait()
 }
 
-// Overrider returns the cached overrider that is in force for an app, or nil.
-func (f *Feature) Overrider(app api.Ref) *api.Overrider {
+// cachedOverrider returns the overrider that is in force for an app, or nil. It may be a summary.
+func (f *Feature) cachedOverrider(app api.Ref) *api.Overrider {
 	return oldest(f.overridersOf.Get(app.String()))
 }
 
-// oldest settles which overrider counts when two got past admission together.
+// oldest returns the overrider that counts when two were admitted at the same time.
 func oldest(overriders []*api.Overrider) *api.Overrider {
 	if len(overriders) == 0 {
 		return nil
@@ -80,8 +92,8 @@ func oldest(overriders []*api.Overrider) *api.Overrider {
 	return slices.MinFunc(overriders, func(a, b *api.Overrider) int { return api.OldestFirst(a.Meta, b.Meta) })
 }
 
-// NodePoolsFor returns the cached NodePools that an app might choose, in no
-// set order. Only one with a selector has to look at all of them.
+// NodePoolsFor returns the cached NodePools that an app might choose, in any
+// order. Only an app with a selector needs all of them.
 func (f *Feature) NodePoolsFor(app *api.App) []*api.NodePool {
 	if app.Pools.Selector != nil {
 		return f.pools.List()

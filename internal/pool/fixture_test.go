@@ -1,8 +1,15 @@
 package pool
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"sync"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -10,6 +17,9 @@ import (
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/pool/api"
+	"github.com/graft/graft/internal/pool/merge"
+	"github.com/graft/graft/internal/pool/render"
 )
 
 const (
@@ -54,4 +64,76 @@ func holding(t *testing.T, client *kube.Client, objects ...string) *Feature {
 		stores.Put(parse(object))
 	}
 	return f
+}
+
+// edited returns an object with a merge patch applied.
+func edited(object, patch string) string {
+	return string(jsondoc.MergePatch(parse(object), parse(patch)))
+}
+
+// northTarget takes an app, and an overrider or "".
+func northTarget(app, overrider string) merge.Target {
+	target := merge.Target{App: api.DecodeApp(api.KindAppSet, parse(app)), Pool: render.PoolOf(api.DecodeNodePool(parse(northPool)))}
+	if overrider != "" {
+		target.Overrider = api.DecodeOverrider(parse(overrider))
+	}
+	return target
+}
+
+// rendered is the workload that Graft creates for the pool north.
+func rendered(t *testing.T, app, overrider string) string {
+	t.Helper()
+	workload, failure := merge.New(northTarget(app, overrider))
+	if failure != nil {
+		t.Fatal(failure)
+	}
+	return string(workload)
+}
+
+type answer struct {
+	code int
+	body string
+}
+
+var poolGone = answer{http.StatusNotFound, `{kind: Status, reason: NotFound, code: 404, details: {name: north}}`}
+
+// A fakeServer stands in for an API server that disagrees with the cache. Its
+// keys are a method and the last step of a path, as in "GET north".
+type fakeServer struct {
+	t      *testing.T
+	client *kube.Client
+	counts map[string]int    // by method
+	bodies map[string][]byte // the last request's
+}
+
+// newFakeServer answers any request that it has no answer for with an empty object.
+func newFakeServer(t *testing.T, answers map[string]answer) *fakeServer {
+	s := &fakeServer{t: t, counts: map[string]int{}, bodies: map[string][]byte{}}
+	var mu sync.Mutex
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		key := r.Method + " " + path.Base(r.URL.Path)
+		s.counts[r.Method]++
+		s.bodies[key], _ = io.ReadAll(r.Body)
+		reply := cmp.Or(answers[key], answer{http.StatusOK, `{metadata: {resourceVersion: "1"}}`})
+		w.WriteHeader(reply.code)
+		_, _ = w.Write(parse(reply.body).Raw())
+	}))
+	t.Cleanup(server.Close)
+	s.client = kube.NewClient(server.URL, func(func(*http.Transport)) *http.Client { return server.Client() })
+	return s
+}
+
+// sync runs the controller once for the app till, with these objects in its cache.
+func (s *fakeServer) sync(cached ...string) {
+	c := holding(s.t, s.client, cached...).newController()
+	for {
+		app, _ := c.apps[api.KindAppSet].Get(kube.Key{Namespace: "shop", Name: "till"})
+		err := c.newSync(app, nil).run(s.t.Context())
+		if !errors.Is(err, errOutOfTime) {
+			s.t.Logf("the sync ended with %v", err)
+			return
+		}
+	}
 }

@@ -8,6 +8,9 @@ import (
 
 // The reasons of the feature's events.
 const (
+	reasonAltered      = "WriteAltered"
+	reasonDuplicate    = "DuplicateWorkload"
+	reasonWaiting      = "WaitingForOverrider"
 	reasonInvalid      = "Invalid"
 	reasonRenderFailed = "RenderFailed"
 	reasonWriteFailed  = "WriteFailed"

@@ -18,13 +18,14 @@ import (
 // A nodeController passes each NodePool's attributes to its members, and counts them.
 type nodeController struct {
 	*Feature
-	nodes                *kube.Store[*member.Node]
-	byPool               *kube.Index[*member.Node]
-	nodeQueue, poolQueue *kube.Queue[string]
+	nodes                    *kube.Store[*member.Node]
+	byPool                   *kube.Index[*member.Node]
+	nodeQueue, poolQueue     *kube.Queue[string]
+	nodeWrites, statusWrites kube.Backoff[types.UID]
 }
 
 func (f *Feature) runNodePools(ctx context.Context) {
-	// Only the leader needs nodes, and beside OpenYurt we have no right to them.
+	// Only the leader needs nodes, and beside OpenYurt Graft has no right to read them.
 	stores := f.env.Stores.NewStoreGroup()
 	c := &nodeController{Feature: f, nodeQueue: kube.NewQueue[string](f.env.Log), poolQueue: kube.NewQueue[string](f.env.Log)}
 	c.nodes = kube.NewStore(stores, kube.Query{Resource: kube.Nodes}, func(_ kube.Key, obj *jsondoc.Value) (*member.Node, bool) {
@@ -66,7 +67,7 @@ func (c *nodeController) syncNode(ctx context.Context, name string) error {
 	}
 	pool, cached := c.pools.Get(kube.Key{Name: node.Pool()})
 	if !cached && node.Pool() != "" && node.Patch(nil) != nil {
-		// Only the API server can say that the pool is missing, and the node must give its gifts back.
+		// The patch would remove labels and taints, so the API server has to confirm that the pool is missing.
 		var err error
 		if pool, err = c.currentPool(ctx, node.Pool()); err != nil {
 			return err
@@ -79,17 +80,24 @@ func (c *nodeController) syncNode(ctx context.Context, name string) error {
 	if patch == nil {
 		return nil
 	}
-	stored, err := c.env.Client.Patch(ctx, kube.Nodes.At(kube.Key{Name: name}), types.MergePatchType, patch)
-	switch {
-	case err == nil:
-		awaitOwnWrite(ctx, c.nodes, kube.ResourceVersionOf(stored))
-		return nil
-	case apierrors.IsNotFound(err):
-		return nil
-	case pool != nil && isRefusal(err) && !apierrors.IsConflict(err):
-		c.env.Events.Warning(pool.ObjectRef(api.NodePools), reasonWriteFailed, fmt.Sprintf("node %s: %v", name, err))
+	goal, about := node.Pool(), node.ObjectRef(kube.Nodes)
+	if pool != nil {
+		goal, about = goal+"/"+pool.Digest, pool.ObjectRef(api.NodePools)
 	}
-	return fmt.Errorf("update node %s: %w", name, err)
+	var stored *jsondoc.Value
+	hold, err := writeWithBackoff(&c.nodeWrites, node.UID, goal, func() (err error) {
+		stored, err = c.env.Client.Patch(ctx, kube.Nodes.At(node.Key()), types.MergePatchType, patch)
+		return err
+	})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("update node %s: %w", name, err)
+	}
+	if hold.Wait > 0 {
+		c.env.Events.Warning(about, reasonWriteFailed, fmt.Sprintf("node %s: %v", name, hold.Reason))
+		c.nodeQueue.AddAfter(name, hold.Wait)
+	}
+	_ = c.nodes.WaitForVersion(ctx, kube.ResourceVersionOf(stored)) // at worst, the next write fails as a conflict
+	return nil
 }
 
 type poolStatus struct {
@@ -108,7 +116,8 @@ func (c *nodeController) syncPool(ctx context.Context, name string) error {
 	}
 	var status poolStatus
 	for _, node := range c.byPool.Get(name) {
-		if status.Nodes = append(status.Nodes, node.Name); node.Ready {
+		status.Nodes = append(status.Nodes, node.Name)
+		if node.Ready {
 			status.Ready++
 		} else {
 			status.Unready++
@@ -119,10 +128,19 @@ func (c *nodeController) syncPool(ctx context.Context, name string) error {
 	if jsondoc.Equal(jsondoc.MergePatch(stored, change.Value()).Value(), stored) {
 		return nil
 	}
-	written, err := c.env.Client.Patch(ctx, api.NodePools.At(pool.Key()).Subresource("status"), types.MergePatchType, fmt.Appendf(nil, `{"status":%s}`, change))
+	var written *jsondoc.Value
+	hold, err := writeWithBackoff(&c.statusWrites, pool.UID, string(change), func() (err error) {
+		patch := fmt.Appendf(nil, `{"status":%s}`, change)
+		written, err = c.env.Client.Patch(ctx, api.NodePools.At(pool.Key()).Subresource("status"), types.MergePatchType, patch)
+		return err
+	})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("write the status of NodePool %s: %w", name, err)
 	}
-	awaitOwnWrite(ctx, c.pools, kube.ResourceVersionOf(written))
+	if hold.Wait > 0 {
+		c.env.Events.Warning(pool.ObjectRef(api.NodePools), reasonWriteFailed, fmt.Sprintf("status: %v", hold.Reason))
+		c.poolQueue.AddAfter(name, hold.Wait)
+	}
+	_ = c.pools.WaitForVersion(ctx, kube.ResourceVersionOf(written)) // at worst, the next sync writes it again
 	return nil
 }

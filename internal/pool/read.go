@@ -1,7 +1,7 @@
 package pool
 
-// These reads ask the API server, for decisions that a lagging cache must not
-// make. Without a cluster the stores are all that there is.
+// The functions in this file ask the API server, for decisions that an outdated
+// cache must not make. A command that has no cluster gets the stores' answer.
 
 import (
 	"context"
@@ -37,15 +37,30 @@ func (f *Feature) CurrentOverriders(ctx context.Context, app api.Ref) ([]*api.Ov
 		return f.overridersOf.Get(app.String()), nil
 	}
 	var found []*api.Overrider
-	_, err := f.env.Client.List(ctx, kube.Query{Resource: api.Overriders, Namespace: app.Namespace}, func(obj *jsondoc.Value) {
+	err := f.listOverriders(ctx, app.Namespace, func(obj *jsondoc.Value) {
 		if obj.Get("subject", "kind").Is(app.Kind) && obj.Get("subject", "name").Is(app.Name) {
 			found = append(found, api.DecodeOverrider(obj))
 		}
 	})
+	return found, err
+}
+
+func (f *Feature) listOverriders(ctx context.Context, namespace string, each func(*jsondoc.Value)) error {
+	_, err := f.env.Client.List(ctx, kube.Query{Resource: api.Overriders, Namespace: namespace}, each)
 	if err != nil && !kube.IsNotServed(err) {
-		return nil, fmt.Errorf("list the overriders of %s: %w", app, err)
+		return fmt.Errorf("list the overriders in %s: %w", namespace, err)
 	}
-	return found, nil
+	return nil
+}
+
+// Overrider returns the overrider that is in force for an app, or nil. It asks
+// the API server only for one that is too large to cache.
+func (f *Feature) Overrider(ctx context.Context, app api.Ref) (*api.Overrider, error) {
+	if cached := f.cachedOverrider(app); cached == nil || !cached.Partial {
+		return cached, nil
+	}
+	overriders, err := f.CurrentOverriders(ctx, app)
+	return oldest(overriders), err
 }
 
 // currentPool returns a NodePool as it is now, or nil if there is none. A missing CRD is an error.

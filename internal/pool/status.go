@@ -15,7 +15,7 @@ import (
 	"github.com/graft/graft/internal/pool/api"
 )
 
-// appStatus is the status of every form of app; each fills in its own part.
+// appStatus has the status fields of every form of app. Each form sets only its own.
 type appStatus struct {
 	ObservedGeneration int64        `json:"observedGeneration"`
 	CurrentRevision    string       `json:"currentRevision"`
@@ -49,8 +49,8 @@ type workloadSummary struct {
 	Available string `json:"availableCondition"`
 }
 
-// report publishes what the pass found, in the metrics and, if it changed, the status.
-func (s *appSync) report(ctx context.Context) error {
+// updateStatus publishes what the sync found in the metrics, and in the status if that has changed.
+func (s *appSync) updateStatus(ctx context.Context) error {
 	maps.DeleteFunc(s.live, func(_ string, w *workload) bool { return !w.controlled || w.Deleting })
 	ref, counts := s.app.Ref(), s.countWorkloads()
 	failed := len(s.failures)
@@ -58,26 +58,37 @@ func (s *appSync) report(ctx context.Context) error {
 		failed = max(counts.Total, 1)
 	}
 	s.metrics.set(ref, "failed", failed)
-	if s.overridersOnly {
+	if s.OverridersOnly() {
 		return nil // the status is OpenYurt's
 	}
 	s.metrics.set(ref, "wanted", len(s.pools))
 	s.metrics.set(ref, "ready", counts.Ready)
 	s.metrics.set(ref, "updated", counts.Updated)
 
-	status := jsondoc.Encode(s.status(counts))
-	if jsondoc.Equal(status.Value(), s.app.Status.Value()) {
+	return s.writeStatus(ctx, s.status(counts))
+}
+
+func (s *appSync) writeStatus(ctx context.Context, status *appStatus) error {
+	goal := string(s.app.UID) + string(jsondoc.Encode(status)) // without the times, which differ each time that a write is undone
+	s.setTransitionTimes(status.Conditions)
+	encoded, ref := jsondoc.Encode(status), s.app.Ref()
+	if jsondoc.Equal(encoded.Value(), s.app.Status.Value()) {
 		return nil
 	}
-	patch := jsondoc.Encode([]operation{{"replace", "/metadata/uid", jsondoc.String(s.app.UID)}, {"add", "/status", status}})
-	stored, err := s.env.Client.Patch(ctx, ref.Resource().At(ref.Key()).Subresource("status"), types.JSONPatchType, patch)
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	if err != nil {
+	var stored *jsondoc.Value
+	hold, err := writeWithBackoff(&s.repeated, writeKey{ref, "/status"}, goal, func() (err error) {
+		patch := jsondoc.Encode([]operation{{"replace", "/metadata/uid", jsondoc.String(s.app.UID)}, {"add", "/status", encoded}})
+		stored, err = s.env.Client.Patch(ctx, ref.Resource().At(ref.Key()).Subresource("status"), types.JSONPatchType, patch)
+		return err
+	})
+	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("write the status: %w", err)
 	}
-	awaitOwnWrite(ctx, s.apps[ref.Kind], kube.ResourceVersionOf(stored))
+	if hold.Wait > 0 {
+		s.warn(reasonWriteFailed, fmt.Sprintf("status: %v", hold.Reason))
+		s.queue.AddAfter(ref, hold.Wait)
+	}
+	_ = s.apps[ref.Kind].WaitForVersion(ctx, kube.ResourceVersionOf(stored)) // at worst, the next sync writes it again
 	return nil
 }
 
@@ -87,7 +98,7 @@ func (s *appSync) countWorkloads() *workloadCounts {
 		if w.allReady() {
 			counts.Ready++
 		}
-		if w.allUpdated() && !s.unsettled[pool] && s.app.Err == nil {
+		if w.allUpdated() && s.state.results[pool].done() && s.app.Err == nil {
 			counts.Updated++
 		}
 	}
@@ -110,7 +121,7 @@ func (s *appSync) status(counts *workloadCounts) *appStatus {
 	}
 	sums := &replicaCounts{PoolReplicas: map[string]int64{}}
 	for pool, w := range s.live {
-		status.Summary = append(status.Summary, &workloadSummary{w.Name, w.wanted, w.ready, w.available})
+		status.Summary = append(status.Summary, &workloadSummary{w.Name, w.wanted, w.ready, string(w.available)})
 		sums.Replicas, sums.ReadyReplicas, sums.PoolReplicas[pool] = sums.Replicas+w.wanted, sums.ReadyReplicas+w.ready, w.wanted
 	}
 	slices.SortFunc(status.Summary, func(a, b *workloadSummary) int { return strings.Compare(a.Name, b.Name) })

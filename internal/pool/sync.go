@@ -8,41 +8,52 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/pool/api"
-	"github.com/graft/graft/internal/pool/merge"
 	"github.com/graft/graft/internal/pool/render"
 )
 
-const (
-	firstRetry, lastRetry = time.Second, 30 * time.Second
-	maxEventsPerSync      = 10
-)
+const maxEventsPerSync = 10
 
-// errStale ends a pass that would act on an old view.
-var errStale = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("the cache is behind the API server"))
-
-// A pass brings one app's workloads in line, pool by pool, and reports on them.
+// An appSync is one run of the controller over one app. It creates, updates and
+// deletes the app's workloads, pool by pool, and then writes its status.
 type appSync struct {
 	*controller
 	app       *api.App
 	overrider *api.Overrider
 	state     *syncState
+	started   time.Time
 
-	store     *workloadStore
-	pools     []render.Pool
-	live      map[string]*workload // by pool
-	spare     []*workload
-	failures  []failure
-	unsettled map[string]bool // pools whose workload is not the current render
+	store *workloadStore
+	pools []render.Pool
+	live  map[string]*workload // by pool
+	spare []*workload          // further workloads of pools that have one
+
+	tasks      []*task
+	failures   []failure
+	retriesDue bool // the app's back-off has ended
+	wasRefused bool
+	refusals   int // those that count towards maxRefusals
 
 	confirmed bool
 	events    int
-	lastWrite string // a resourceVersion
+	lastWrite string // the resourceVersion of the last workload written
+}
+
+// A failure says why one pool's workload is not as it should be.
+type failure struct {
+	verb    verb
+	message string
+}
+
+func (c *controller) newSync(app *api.App, overrider *api.Overrider) *appSync {
+	s := &appSync{controller: c, app: app, overrider: overrider, state: c.states.For(app.Ref(), app.UID), started: time.Now()}
+	if s.state.results == nil {
+		s.state.results = map[string]taskResult{}
+	}
+	s.store = c.workloads[app.WorkloadKind]
+	s.retriesDue = c.refused.Check(app.Ref(), s.appVersion(), s.started).Wait == 0
+	return s
 }
 
 func (s *appSync) run(ctx context.Context) error {
@@ -50,109 +61,90 @@ func (s *appSync) run(ctx context.Context) error {
 		message := "it cannot be used, so its workloads stay as they are: " + s.app.Err.Error()
 		s.warn(reasonInvalid, message)
 		s.failures = []failure{{verbCreate, message}, {verbUpdate, message}}
-		s.live = s.ownedOfAnyKind()
-		return s.report(ctx)
+		s.live = s.ownedOfAnyKind(s.app)
+		return s.updateStatus(ctx)
 	}
-	s.store, s.unsettled = s.workloads[s.app.WorkloadKind], map[string]bool{}
-	s.live, s.spare = assign(s.store.candidates(s.app))
-	defer func() { awaitOwnWrite(ctx, s.store.Store, s.lastWrite) }()
-	work := s.syncWorkloads
-	if s.overridersOnly {
-		work = s.override
+	s.live, s.spare = assign(s.app, s.store.candidates(s.app), s.started)
+	syncWorkloads := s.syncWorkloads
+	if s.OverridersOnly() {
+		syncWorkloads = s.syncOverrides
 	}
-	if err := work(ctx); err != nil {
-		return err
+	err := syncWorkloads(ctx)
+	s.scheduleRetries()
+	if err == nil {
+		s.collectResults()
+		err = s.updateStatus(ctx)
 	}
-	return s.report(ctx)
+	// Going on without the last write is safe, because a stale write fails as a conflict.
+	_ = s.store.WaitForVersion(ctx, s.lastWrite)
+	return err
 }
 
-func (s *appSync) ownedOfAnyKind() map[string]*workload {
-	var owned []*workload
-	for _, store := range s.workloads {
-		owned = append(owned, store.byOwner.Get(s.app.Ref().String())...)
-	}
-	byPool, _ := assign(owned)
-	return byPool
-}
-
-// syncWorkloads gives each wanted pool its workload, and deletes the others.
+// syncWorkloads gives each chosen pool its workload, and deletes the others.
 func (s *appSync) syncWorkloads(ctx context.Context) error {
 	s.pools = render.Pools(s.app, s.NodePoolsFor(s.app))
-	aboutToCreate := func(pool render.Pool) bool {
-		return s.live[pool.Name] == nil && !s.state.results[pool.Name].holds(s.inputsFor(pool))
-	}
-	if slices.ContainsFunc(s.pools, aboutToCreate) {
-		if err := s.findStrays(ctx); err != nil {
+	restoring := s.isRestoring()
+	aboutToCreate := func(pool render.Pool) bool { return s.live[pool.Name] == nil && s.isDue(s.poolTask(ctx, pool)) }
+	if slices.ContainsFunc(s.pools, aboutToCreate) && !restoring {
+		if err := s.addUncached(ctx); err != nil {
 			return err
 		}
 	}
-	if err := s.settleAll(ctx); err != nil {
+	var tasks []*task
+	for _, pool := range s.pools {
+		if restoring && s.live[pool.Name] == nil {
+			s.awaitRestoredWorkload(pool.Name)
+		} else {
+			tasks = append(tasks, s.poolTask(ctx, pool))
+		}
+	}
+	if err := s.runTasks(tasks); err != nil {
 		return err
 	}
-	unwanted := maps.Clone(s.live)
-	for _, pool := range s.pools {
-		delete(unwanted, pool.Name)
+	if restoring && !s.isRestored() {
+		s.queue.AddAfter(s.app.Ref(), restoreWait-s.app.Age(s.started))
+		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(unwanted)) {
-		delete(s.live, name)
-		if err := s.removeUnwanted(ctx, unwanted[name]); err != nil {
-			return err
-		}
+	remembered, err := s.saveInventory(ctx)
+	if err != nil {
+		return err
 	}
-	for _, w := range s.spare {
-		if err := s.remove(ctx, w); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.runTasks(s.deleteTasks(ctx, remembered))
 }
 
-// override repairs the workloads that OpenYurt's controller made, where an overrider is or was in force.
-func (s *appSync) override(ctx context.Context) error {
+// syncOverrides repairs the workloads that OpenYurt's controller made, where an overrider is or was in force.
+func (s *appSync) syncOverrides(ctx context.Context) error {
+	var tasks []*task
 	for _, name := range slices.Sorted(maps.Keys(s.live)) {
-		if pool, exists := s.cachedPool(s.app, name); exists && overridable(s.live[name], s.overrider) {
-			s.pools = append(s.pools, pool)
+		pool, exists := s.cachedPool(s.app, name)
+		if exists && overridable(s.live[name], s.overrider) {
+			tasks = append(tasks, s.poolTask(ctx, pool))
 		}
 	}
-	return s.settleAll(ctx)
+	return s.runTasks(tasks)
 }
 
-func (s *appSync) settleAll(ctx context.Context) error {
-	results := make(map[string]poolResult, len(s.pools))
-	for _, pool := range s.pools {
-		result := s.state.results[pool.Name]
-		if !result.holds(s.inputsFor(pool)) {
-			var err error
-			if result, err = s.settle(ctx, pool, result); err != nil {
-				return err
-			}
-		}
-		results[pool.Name] = result
-		if result.failure != nil {
-			s.failures = append(s.failures, *result.failure)
-		}
-		if s.unsettled[pool.Name] = result.failure != nil || !result.retryAt.IsZero(); !result.retryAt.IsZero() {
-			s.queue.AddAfter(s.app.Ref(), time.Until(result.retryAt))
-		}
+// poolTask returns the task that creates or updates a pool's workload.
+func (s *appSync) poolTask(ctx context.Context, pool render.Pool) *task {
+	t := &task{object: pool.Name, about: "pool " + pool.Name, verb: verbUpdate}
+	t.run = func(t *task, last taskResult) (taskResult, error) { return s.syncPool(ctx, t, pool, last) }
+	appVersion := s.appVersion()
+	if s.OverridersOnly() {
+		// OpenYurt's controller brings a new template, together with its revision label.
+		// If Graft brought the template first, the label would roll the pods a second time.
+		appVersion = string(s.app.UID)
 	}
-	s.state.results = results
-	return nil
-}
-
-func (s *appSync) inputsFor(pool render.Pool) inputs {
-	in := inputs{generation: s.app.Generation, overrider: versionOf(s.overrider), pool: pool.Version}
-	if s.overridersOnly {
-		// A new template is for OpenYurt's controller to bring, with its revision
-		// label. If we brought it first, the label would roll the pods a second time.
-		in.generation = 0
-	}
+	t.inputs.goal = fmt.Sprintln(appVersion, versionOf(s.overrider), pool.Version)
 	if w := s.live[pool.Name]; w != nil {
-		in.live = w.content
-	} else if holder, ok := s.store.Get(kube.Key{Namespace: s.app.Namespace, Name: render.Name(s.app, pool.Name)}); ok {
-		// An earlier app's workload has the name. Its going ends the backoff of our create.
-		in.nameHolder = holder.UID
+		t.inputs.live, t.inputs.nameHolder = w.content, w.UID
+		return t
 	}
-	return in
+	t.verb = verbCreate
+	// The workload of a deleted app may still have the name. The create is due again as soon as that is gone.
+	if holder, ok := s.store.Get(kube.Key{Namespace: s.app.Namespace, Name: render.Name(s.app, pool.Name)}); ok {
+		t.inputs.nameHolder = holder.UID
+	}
+	return t
 }
 
 func versionOf(o *api.Overrider) string {
@@ -162,87 +154,61 @@ func versionOf(o *api.Overrider) string {
 	return o.Name + "/" + o.Digest
 }
 
-// settle creates or updates one pool's workload. An error ends the pass; what
-// concerns only this pool goes into the verdict.
-func (s *appSync) settle(ctx context.Context, pool render.Pool, last poolResult) (poolResult, error) {
-	w, result := s.live[pool.Name], poolResult{inputs: s.inputsFor(pool)}
-	action := verbUpdate
-	if w == nil {
-		action = verbCreate
-	} else if w.Deleting {
-		// Its successor has to wait for the name, and its going will start a pass.
-		return poolResult{}, nil
+// deleteTasks returns the tasks that delete the workloads of pools which are no
+// longer chosen, and the second workload of a pool. A workload that was taken
+// over stays until its name is among the remembered ones.
+func (s *appSync) deleteTasks(ctx context.Context, remembered map[string]string) []*task {
+	var tasks []*task
+	add := func(object string, w *workload, run func(context.Context, *task, *workload) (taskResult, error)) {
+		tasks = append(tasks, &task{
+			object: object, about: "pool " + w.pool, verb: verbDelete,
+			inputs: inputs{goal: s.appVersion(), live: w.content, nameHolder: w.UID},
+			run:    func(t *task, _ taskResult) (taskResult, error) { return run(ctx, t, w) },
+		})
 	}
-	wanted, bad := s.plan(s.app, pool, s.overrider, w)
-	if bad != nil {
-		result.failure = s.fail(action, reasonRenderFailed, pool.Name, bad)
-		return result, nil
-	}
-	if wanted == nil {
-		return result, nil
-	}
-	if err := s.confirm(ctx); err != nil {
-		return result, err
-	}
-	switch err := s.write(ctx, pool.Name, wanted); {
-	case err == nil:
-		result.inputs = s.inputsFor(pool)
-	case apierrors.IsConflict(err) || w != nil && apierrors.IsNotFound(err):
-		result.retryAt = time.Now().Add(gatherEvents)
-	case isRefusal(err):
-		result.failure = s.fail(action, reasonWriteFailed, pool.Name, err)
-		result.backoff = min(max(2*last.backoff, firstRetry), lastRetry)
-		result.retryAt = time.Now().Add(result.backoff)
-	default:
-		return result, err
-	}
-	return result, nil
-}
-
-// plan returns what a pool's workload should become, or nil if it is right. w is nil if there is none yet.
-func (f *Feature) plan(app *api.App, pool render.Pool, o *api.Overrider, w *workload) (jsondoc.Raw, *render.Failure) {
-	target := merge.Target{App: app, Pool: pool, Overrider: o}
-	if w == nil {
-		return merge.New(target)
-	}
-	doc := jsondoc.Edit(w.object.Value())
-	var bad *render.Failure
-	if f.OverridersOnly() {
-		bad = merge.Override(doc, nil, false, target)
-	} else {
-		bad = merge.Update(doc, target)
-	}
-	switch {
-	case bad != nil:
-		return nil, bad
-	case doc.Err() != nil:
-		return nil, &render.Failure{Field: api.Invalid(app.TemplatePath, fmt.Sprintf("does not fit %s: %v", w.Name, doc.Err()))}
-	case !doc.Changed():
-		return nil, nil
-	}
-	return doc.Raw(), nil
-}
-
-// isRefusal tells the API server saying no to one write from its being out of reach.
-func isRefusal(err error) bool {
-	_, answered := errors.AsType[*apierrors.StatusError](err)
-	return answered
-}
-
-func (s *appSync) warn(reason, message string) {
-	s.env.Events.Warning(s.app.ObjectRef(s.app.Ref().Resource()), reason, message)
-}
-
-// fail records an Event, on the overrider too if the fault is there.
-func (s *appSync) fail(action verb, reason, pool string, err error) *failure {
-	message := fmt.Sprintf("pool %s: %.800s", pool, err)
-	if s.events++; s.events <= maxEventsPerSync {
-		s.warn(reason, message)
-		if bad, ok := errors.AsType[*render.Failure](err); ok && bad.Overrider != "" {
-			s.env.Events.Warning(s.overrider.Identity.ObjectRef(api.Overriders), reason, message)
+	for _, w := range s.spare {
+		kept := s.live[w.pool]
+		if !w.controlled && kept.controlled {
+			s.warn(reasonDuplicate, fmt.Sprintf("pool %s has %s, so Graft leaves %s alone; delete the one that should go", w.pool, kept.Name, w.Name))
+		} else if w.controlled && !w.Deleting && kept.controlled {
+			add(w.pool+"/"+w.Name, w, s.deleteWorkload)
 		}
-		// The message may quote the workload, so it stays out of the log.
-		s.env.Log.Warn("cannot "+string(action)+" a pool's workload; see the events", "subject", s.app.Ref().String(), "pool", pool, "reason", reason)
 	}
-	return &failure{action, message}
+	unwanted := maps.Clone(s.live)
+	for _, pool := range s.pools {
+		delete(unwanted, pool.Name)
+	}
+	for _, pool := range slices.Sorted(maps.Keys(unwanted)) {
+		w := unwanted[pool]
+		delete(s.live, pool)
+		nameIsKnown := w.Name == remembered[pool] || w.Name == render.DefaultName(s.app, pool)
+		if w.controlled && !w.Deleting && pool != "" && nameIsKnown {
+			add(pool, w, s.deleteUnwanted)
+		}
+	}
+	return tasks
+}
+
+// warn records an Event on the app, unless this sync has recorded enough of them.
+func (s *appSync) warn(reason, message string) bool {
+	s.events++
+	if s.events > maxEventsPerSync {
+		return false
+	}
+	s.env.Events.Warning(s.app.ObjectRef(s.app.Ref().Resource()), reason, message)
+	return true
+}
+
+// fail reports a task's failure, on the overrider too if that is the cause, and returns the message.
+func (s *appSync) fail(t *task, reason string, err error) string {
+	message := fmt.Sprintf("%s: %.800s", t.about, err)
+	if !s.warn(reason, message) {
+		return message
+	}
+	if bad, ok := errors.AsType[*render.Failure](err); ok && bad.Overrider != "" {
+		s.env.Events.Warning(s.overrider.ObjectRef(api.Overriders), reason, message)
+	}
+	// The message may quote the workload, so it stays out of the log.
+	s.env.Log.Warn("cannot "+string(t.verb)+" a pool's workload; see the events", "subject", s.app.Ref().String(), "pool", t.object, "reason", reason)
+	return message
 }

@@ -21,6 +21,10 @@ import (
 	"github.com/graft/graft/internal/pool/render"
 )
 
+// maxTopologyPools bounds the workloads that one object can ask for. In the other
+// forms of app, the cluster's administrators bound them through the NodePools.
+const maxTopologyPools = 1000
+
 // warnings collects what is accepted but probably a mistake.
 type warnings []string
 
@@ -106,12 +110,15 @@ func validateTaints(path *field.Path, taints []corev1.Taint) (errs field.ErrorLi
 
 // ValidateApp refuses an app that cannot be rendered for every pool that it
 // could choose, and changes that its workloads could not follow. old is nil for a new app.
-func (f *Feature) ValidateApp(app, old *api.App) ([]string, field.ErrorList) {
+func (f *Feature) ValidateApp(ctx context.Context, app, old *api.App) ([]string, field.ErrorList) {
 	if app.Err != nil {
 		return nil, field.ErrorList{app.Err}
 	}
 	var warn warnings
 	errs := append(validateAppSpec(&warn, app), validateTopology(&warn, app)...)
+	if len(app.Topology) > maxTopologyPools && (old == nil || len(app.Topology) > len(old.Topology)) {
+		return nil, field.ErrorList{field.TooMany(field.NewPath("spec", "topology", "pools"), len(app.Topology), maxTopologyPools)}
+	}
 	if old != nil {
 		errs = append(errs, validateAppUpdate(app, old)...)
 	}
@@ -119,33 +126,60 @@ func (f *Feature) ValidateApp(app, old *api.App) ([]string, field.ErrorList) {
 		return warn, errs
 	}
 	nodePools := f.NodePoolsFor(app)
-	result := render.DryRun(app, nodePools, nil)
-	for _, failure := range result.Failures {
-		errs = append(errs, failure.Field)
+	var dryRunOld func() *render.DryRunResult
+	if old != nil {
+		dryRunOld = func() *render.DryRunResult { return render.DryRun(old, nodePools, nil) }
 	}
-	if len(errs) > 0 {
+	if errs := dryRun(&warn, app, nodePools, nil, dryRunOld); len(errs) > 0 {
 		return warn, errs
 	}
-	warnOfDryRun(&warn, app, result)
-	// The user may fix the overrider next, so one that no longer fits only draws a warning.
-	if overrider := f.Overrider(app.Ref()); overrider != nil {
-		for _, failure := range render.DryRun(app, nodePools, overrider).Failures {
+	// The user may fix the overrider next, so one that no longer fits only draws warnings.
+	if overrider, _ := f.Overrider(ctx, app.Ref()); overrider != nil {
+		result := render.DryRun(app, nodePools, overrider)
+		for _, failure := range result.Failures {
 			warn.addf("a pool's workload will stay as it is: %v", failure)
+		}
+		for _, ignored := range result.Ignored {
+			if ignored.Overrider != "" {
+				warn.addf("%v", &ignored.Failure)
+			}
 		}
 	}
 	return warn, nil
 }
 
-func warnOfDryRun(warn *warnings, app *api.App, result *render.DryRunResult) {
-	for _, path := range result.Dropped {
-		warn.addf("unknown field %q is dropped from the %s", path, app.WorkloadKind)
+// dryRun renders an app and returns the errors in the app, or in its overrider if
+// that is given. What a render ignores is an error too, unless the stored version
+// has it already: an old typo must not block an urgent new image. dryRunOld renders
+// that version, and is nil if there is none.
+func dryRun(warn *warnings, app *api.App, nodePools []*api.NodePool, o *api.Overrider, dryRunOld func() *render.DryRunResult) (errs field.ErrorList) {
+	result := render.DryRun(app, nodePools, o)
+	isChecked := func(failure *render.Failure) bool { return (failure.Overrider != "") == (o != nil) }
+	for _, failure := range result.Failures {
+		if isChecked(failure) {
+			errs = append(errs, failure.Field)
+		}
 	}
-	if result.Incomplete {
+	stored := map[string]bool{}
+	if len(result.Ignored) > 0 && dryRunOld != nil {
+		for _, ignored := range dryRunOld().Ignored {
+			stored[ignored.ID] = true
+		}
+	}
+	for _, ignored := range result.Ignored {
+		if stored[ignored.ID] {
+			warn.addf("%s: %s", ignored.Field.Field, ignored.Field.Detail)
+		} else if isChecked(&ignored.Failure) {
+			errs = append(errs, ignored.Field)
+		}
+	}
+	if result.Incomplete && len(errs) == 0 {
 		warn.addf("too large to try for every pool; a failure in the rest will show in the events of %s", app.Ref())
 	}
+	return errs
 }
 
-// warnOfPoolName points out a name in a list of pools that can match none.
+// warnOfPoolName points out a name in a list of pools that no pool can have.
 func warnOfPoolName(warn *warnings, path *field.Path, name string) {
 	if !api.IsPoolName(name) {
 		warn.addf("%s: no pool can be named %q; names are matched exactly, with no globs", path, name)
@@ -275,7 +309,7 @@ func validateTopologyUpdate(now, old []api.TopologyPool) (errs field.ErrorList) 
 	return errs
 }
 
-// baseSpec is the template's spec as the API server would spell it; nil if it is invalid.
+// baseSpec returns the template's spec as the API server would store it, or nil if it is invalid.
 func baseSpec(app *api.App) *jsondoc.Value {
 	base, failure := render.Base(app, render.Pool{Name: render.StandIn})
 	if failure != nil {
@@ -312,15 +346,12 @@ func (f *Feature) ValidateOverrider(ctx context.Context, o, old *api.Overrider) 
 	if app == nil || app.Err != nil {
 		return warn, nil, err
 	}
-	result := render.DryRun(app, f.NodePoolsFor(app), o)
-	for _, failure := range result.Failures {
-		if failure.Overrider != "" {
-			errs = append(errs, failure.Field)
-		}
+	nodePools := f.NodePoolsFor(app)
+	var dryRunOld func() *render.DryRunResult
+	if old != nil {
+		dryRunOld = func() *render.DryRunResult { return render.DryRun(app, nodePools, old) }
 	}
-	if len(errs) == 0 {
-		warnOfDryRun(&warn, app, result)
-	}
+	errs = dryRun(&warn, app, nodePools, o, dryRunOld)
 	return warn, errs, nil
 }
 

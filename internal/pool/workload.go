@@ -3,7 +3,9 @@ package pool
 import (
 	"cmp"
 	"crypto/sha256"
+	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -15,36 +17,53 @@ import (
 	"github.com/graft/graft/internal/pool/merge"
 )
 
-// A workload is what the feature keeps of a Deployment or a StatefulSet.
+// maxAdoptableLabelBytes bounds what the cache keeps of a workload that has no controller.
+const maxAdoptableLabelBytes = 4 << 10
+
+// A workload is a Deployment or a StatefulSet. The server caches only a summary,
+// which is everything but object, and reads the object when it has to merge.
 type workload struct {
 	api.Meta
 	pool       string
 	controlled bool
 	owner      api.Ref // empty unless the controller is an app
 	ownerUID   types.UID
-
-	object  jsondoc.Raw // what a merge reads and writes
-	content [sha256.Size]byte
+	labels     jsondoc.Raw // only of a workload that could be adopted
+	hasRecord  bool
 	progress
+
+	object  jsondoc.Raw       // the parts that a merge reads and writes
+	content [sha256.Size]byte // the hash of object
 }
 
-// progress is how far a workload's own controller has got.
+// progress says how far the workload's own controller has rolled it out.
 type progress struct {
 	wanted, replicas, ready, updated int64
-	current                          bool // it has seen the latest spec
-	available                        string
+	current                          bool // that controller has seen the latest spec
+	pastDeadline                     bool
+	available                        metav1.ConditionStatus
 }
 
 // writtenPaths are the parts of a workload that a merge may change.
 var writtenPaths = []jsondoc.Path{{"metadata", "labels"}, {"metadata", "annotations"}, {"metadata", "ownerReferences"}, {"spec"}}
 
-func decodeWorkload(obj *jsondoc.Value) *workload {
-	w := &workload{Meta: api.MetaOf(obj), pool: PoolNameOf(obj), progress: progressOf(obj)}
+// decodeSummary reads all of a workload but its object and content.
+func decodeSummary(obj *jsondoc.Value) *workload {
+	w := &workload{Meta: api.MetaOf(obj), pool: PoolNameOf(obj), hasRecord: merge.HasRecord(obj), progress: progressOf(obj)}
 	controller := kube.ControllerOf(obj)
 	w.controlled = controller != nil
 	if owner, ok := api.AppOf(controller, w.Namespace); ok {
-		w.owner, w.ownerUID = owner, types.UID(controller.Get("uid").Str())
+		// The API server does not limit the length of an owner's UID.
+		w.owner, w.ownerUID = owner, types.UID(fmt.Sprintf("%.64s", controller.Get("uid").Str()))
 	}
+	if labels := obj.Get("metadata", "labels").Raw(); !w.controlled && len(labels) <= maxAdoptableLabelBytes {
+		w.labels = slices.Clone(labels)
+	}
+	return w
+}
+
+func decodeWorkload(obj *jsondoc.Value) *workload {
+	w := decodeSummary(obj)
 	kept := jsondoc.Edit(jsondoc.Raw("{}").Value())
 	for _, path := range writtenPaths {
 		if part := obj.Get(path...); part.Present() {
@@ -59,7 +78,14 @@ func decodeWorkload(obj *jsondoc.Value) *workload {
 	return w
 }
 
-// PoolNameOf returns the pool that a workload serves. It trusts the selector, which nobody can edit.
+// summary returns the workload without its object.
+func (w *workload) summary() *workload {
+	summary := *w
+	summary.object = nil
+	return &summary
+}
+
+// PoolNameOf returns the pool that a workload serves. It prefers the selector to the label, because nobody can edit a selector.
 func PoolNameOf(obj *jsondoc.Value) string {
 	return cmp.Or(obj.Get("spec", "selector", "matchLabels", api.PoolLabel).Str(), obj.Get("metadata", "labels", api.PoolLabel).Str())
 }
@@ -73,11 +99,10 @@ func progressOf(obj *jsondoc.Value) progress {
 		updated:  status.Get("updatedReplicas").Int(),
 		current:  status.Get("observedGeneration").Int() >= obj.Get("metadata", "generation").Int(),
 	}
-	conditions := status.Get("conditions")
-	if i := conditions.IndexOf("type", "Available"); i >= 0 {
-		p.available = conditions.Items()[i].Get("status").Str()
-	} else {
-		p.available = string(conditionStatus(p.allReady())) // a StatefulSet has no such condition
+	p.pastDeadline = kube.ConditionOf(obj, "Progressing").Has("reason", "ProgressDeadlineExceeded")
+	p.available = conditionStatus(p.allReady()) // a StatefulSet has no Available condition
+	if available := kube.ConditionOf(obj, "Available"); available != nil {
+		p.available = conditionStatus(available.Has("status", "True"))
 	}
 	return p
 }
@@ -88,17 +113,18 @@ func (p progress) allUpdated() bool {
 	return p.current && p.updated == p.replicas && (p.replicas > 0 || p.wanted == 0)
 }
 
-// ownedBy reports whether s is the workload's controller. Objects in files may have no UIDs.
+// ownedBy reports whether the app is the workload's controller. An owner counts
+// only within the workload's namespace. Objects in files may have no UIDs.
 func (w *workload) ownedBy(app *api.App) bool {
 	return w.owner == app.Ref() && (w.ownerUID == app.UID || app.UID == "" || w.ownerUID == "")
 }
 
-// adoptableBy reports whether the workload has no controller and is labelled like one of s's.
+// adoptableBy reports whether the workload has no controller and is labelled like one of the app's.
 func (w *workload) adoptableBy(app *api.App) bool {
-	if w.controlled || w.Deleting || w.pool == "" {
+	if w.labels == nil || w.Deleting || w.pool == "" || w.Namespace != app.Namespace || app.Err != nil {
 		return false
 	}
-	has := labels.Set(w.object.Value().Get("metadata", "labels").StringMap())
+	has := labels.Set(w.labels.Value().StringMap())
 	if app.Form == api.FormAppSet {
 		return has[api.AppSetLabel] == app.LabelValue()
 	}
@@ -106,19 +132,24 @@ func (w *workload) adoptableBy(app *api.App) bool {
 	return err == nil && selector.Matches(has)
 }
 
+func (w *workload) isCandidateFor(app *api.App) bool { return w.ownedBy(app) || w.adoptableBy(app) }
+
 // A workloadStore holds the workloads of one kind that carry the pool label.
 type workloadStore struct {
 	*kube.Store[*workload]
 	resource kube.Resource
-	byOwner  *kube.Index[*workload]
+	byOwner  *kube.Index[*workload] // a workload with no controller is under its namespace
 }
 
 func newWorkloadStore(stores *kube.StoreGroup, resource kube.Resource) *workloadStore {
-	store := kube.NewStore(stores, kube.Query{Resource: resource, LabelSelector: api.PoolLabel},
-		func(_ kube.Key, obj *jsondoc.Value) (*workload, bool) {
-			w := decodeWorkload(obj)
-			return w, !w.controlled || w.owner.IsApp()
-		})
+	query := kube.Query{Resource: resource, LabelSelector: api.PoolLabel}
+	store := kube.NewStore(stores, query, func(_ kube.Key, obj *jsondoc.Value) (*workload, bool) {
+		w := decodeWorkload(obj)
+		if !stores.Filled() {
+			w.object = nil
+		}
+		return w, !w.controlled || w.owner.IsApp()
+	})
 	return &workloadStore{store, resource, store.Index(func(w *workload) string {
 		if !w.controlled {
 			return w.Namespace
@@ -130,29 +161,52 @@ func newWorkloadStore(stores *kube.StoreGroup, resource kube.Resource) *workload
 // candidates returns the workloads that an app owns or could adopt.
 func (ws *workloadStore) candidates(app *api.App) []*workload {
 	all := append(ws.byOwner.Get(app.Ref().String()), ws.byOwner.Get(app.Namespace)...)
-	return slices.DeleteFunc(all, func(w *workload) bool { return !w.ownedBy(app) && !w.adoptableBy(app) })
+	return slices.DeleteFunc(all, func(w *workload) bool { return !w.isCandidateFor(app) })
 }
 
-// assign gives each pool its one workload: an owned one before an orphan, and
-// the oldest of several. Spare lists the owned ones that are left over.
-func assign(candidates []*workload) (byPool map[string]*workload, spare []*workload) {
+// workloadsOf returns an app's cached workloads by pool.
+func (f *Feature) workloadsOf(app *api.App) map[string]*workload {
+	byPool, _ := assign(app, f.workloads[app.WorkloadKind].candidates(app), time.Now())
+	return byPool
+}
+
+// ownedOfAnyKind is workloadsOf for an app that cannot be read, and so has no known kind.
+func (f *Feature) ownedOfAnyKind(app *api.App) map[string]*workload {
+	var owned []*workload
+	for _, store := range f.workloads {
+		owned = append(owned, store.byOwner.Get(app.Ref().String())...)
+	}
+	byPool, _ := assign(app, owned, time.Now())
+	return byPool
+}
+
+// assign gives each pool one of the candidates, and returns the rest as spare.
+// It prefers an owned workload to an orphan, unless the owned one is only a
+// placeholder. Among equals it prefers the oldest.
+func assign(app *api.App, candidates []*workload, now time.Time) (byPool map[string]*workload, spare []*workload) {
 	rank := func(w *workload) int {
 		switch {
-		case !w.controlled:
-			return 2
 		case w.Deleting:
+			return 3
+		case isPlaceholder(app, w, now):
+			return 2
+		case !w.controlled:
 			return 1
 		}
 		return 0
 	}
-	slices.SortFunc(candidates, func(a, b *workload) int { return cmp.Or(rank(a)-rank(b), api.OldestFirst(a.Meta, b.Meta)) })
 	byPool = make(map[string]*workload, len(candidates))
 	for _, w := range candidates {
-		if byPool[w.pool] == nil {
+		best := byPool[w.pool]
+		if best == nil {
 			byPool[w.pool] = w
-		} else if w.controlled {
-			spare = append(spare, w)
+			continue
 		}
+		if cmp.Or(rank(w)-rank(best), api.OldestFirst(w.Meta, best.Meta)) < 0 {
+			byPool[w.pool], w = w, best
+		}
+		spare = append(spare, w)
 	}
+	slices.SortFunc(spare, func(a, b *workload) int { return api.OldestFirst(a.Meta, b.Meta) })
 	return byPool, spare
 }

@@ -2,92 +2,121 @@ package pool
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/message"
 	"github.com/graft/graft/internal/pool/api"
 	"github.com/graft/graft/internal/pool/merge"
 	"github.com/graft/graft/internal/pool/render"
 )
 
-// confirm goes before every write. The first time it asks the API server whether
-// the app and its overrider are still what the cache says, since their watches
-// are in no order with each other; after that, whether the cache has moved on.
-func (s *appSync) confirm(ctx context.Context) error {
-	ref := s.app.Ref()
-	app, _ := s.apps[ref.Kind].Get(ref.Key())
-	overrider := s.Overrider(ref)
-	if !s.confirmed {
+// errStale ends a sync that would act on an outdated cache. The queue retries it as a conflict.
+var errStale = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("the cache is behind the API server"))
+
+// syncPool creates or updates one pool's workload.
+func (s *appSync) syncPool(ctx context.Context, t *task, pool render.Pool, last taskResult) (taskResult, error) {
+	w := s.live[pool.Name]
+	if w != nil && w.Deleting {
+		// The next workload needs the name. The event of the delete will start another sync.
+		return taskResult{}, nil
+	}
+	if w != nil {
 		var err error
-		if app, err = s.CurrentApp(ctx, ref); err != nil {
-			return err
+		if w, err = s.readWorkload(ctx, w.Key()); w == nil {
+			return retrySoon(), err
 		}
-		overriders, err := s.CurrentOverriders(ctx, ref)
-		if err != nil {
-			return err
-		}
-		overrider, s.confirmed = oldest(overriders), true
+		s.setLive(t, w)
 	}
-	if app == nil || app.Deleting || app.UID != s.app.UID || app.Generation != s.app.Generation || versionOf(overrider) != versionOf(s.overrider) {
-		return errStale
+	target := merge.Target{App: s.app, Pool: pool, Overrider: s.overrider}
+	plan := s.plan(target, w, s.started)
+	switch {
+	case plan.failure != nil:
+		return taskResult{failure: s.fail(t, reasonRenderFailed, plan.failure)}, nil
+	case plan.wait != nil:
+		return taskResult{failure: s.fail(t, reasonWaiting, plan.wait), retryAt: plan.wait.until}, nil
+	case plan.write == nil:
+		return taskResult{}, nil
+	case last.altered != "" && w != nil && last.altered == alteration(w, plan.write).digest:
+		return taskResult{altered: last.altered}, nil
 	}
-	return nil
+	var stored *workload
+	result, err := s.send(ctx, t, func() (err error) {
+		stored, err = s.writeWorkload(ctx, t.verb, w, plan.write)
+		return err
+	})
+	if stored == nil {
+		return result, err
+	}
+	s.setLive(t, stored)
+	s.lastWrite = stored.Version
+	if s.OverridersOnly() && !merge.SameRecord(stored.object.Value(), plan.write.Value()) {
+		return retrySoon(), nil // the webhook of a replica with an older cache undid the write
+	}
+	return s.noteAlteration(t, target, stored), nil
 }
 
-// findStrays goes before any create. It asks the API server for workloads of the
-// app's that the cache lacks, because it lags or someone took their label off.
-// A name alone is no guard against a second workload, as one that was taken over has a random name.
-func (s *appSync) findStrays(ctx context.Context) error {
-	candidates := s.store.candidates(s.app)
-	known := map[types.UID]bool{}
-	for _, w := range candidates {
-		known[w.UID] = true
-	}
-	var strays []kube.Key
-	query := kube.Query{Resource: s.store.resource, Namespace: s.app.Namespace, MetadataOnly: true}
-	if _, err := s.env.Client.List(ctx, query, func(obj *jsondoc.Value) {
-		if w := decodeWorkload(obj); !known[w.UID] && (w.ownedBy(s.app) || w.adoptableBy(s.app)) {
-			strays = append(strays, w.Key())
-		}
-	}); err != nil {
-		return fmt.Errorf("list %s: %w", s.store.resource, err)
-	}
-	for _, key := range strays {
-		obj, err := s.env.Client.Get(ctx, s.store.resource.At(key))
-		if err != nil {
-			return fmt.Errorf("read %s %s: %w", s.store.resource.Kind, key, err)
-		}
-		if w := decodeWorkload(obj); w.pool != "" && (w.ownedBy(s.app) || w.adoptableBy(s.app)) {
-			candidates = append(candidates, w)
-		}
-	}
-	s.live, s.spare = assign(candidates)
-	return nil
+// setLive makes a workload that was just read or written the one that the task's result is valid for.
+func (s *appSync) setLive(t *task, w *workload) {
+	s.live[t.object] = w.summary()
+	t.inputs.live, t.inputs.nameHolder = w.content, w.UID
 }
 
-// write creates or updates a pool's workload, and keeps the answer.
-func (s *appSync) write(ctx context.Context, pool string, wanted jsondoc.Raw) error {
+// noteAlteration checks whether the API server stored a write as Graft sent it.
+// A webhook may have changed it, for example to take every image from a mirror.
+// Writing again would give the same result, so Graft warns, and leaves the
+// workload alone for as long as it differs from its render in exactly this way.
+func (s *appSync) noteAlteration(t *task, target merge.Target, stored *workload) taskResult {
+	again := s.plan(target, stored, s.started).write
+	if again == nil {
+		return taskResult{}
+	}
+	altered := alteration(stored, again)
+	if len(altered.paths) > 0 {
+		s.warn(reasonAltered, fmt.Sprintf("%s: a webhook or the API server changed what Graft wrote to %s, and Graft leaves it so: %s",
+			t.about, stored.Name, message.List(altered.paths, ", ", 3)))
+	}
+	return taskResult{altered: altered.digest}
+}
+
+// A difference says where a workload is not as wanted. Its digest covers both values at each path.
+type difference struct {
+	paths  []string
+	digest string
+}
+
+func alteration(w *workload, wanted jsondoc.Raw) difference {
+	have, want := w.object.Value(), wanted.Value()
+	var paths []string
+	var values []jsondoc.Raw
+	for _, path := range merge.Differences(nil, have, want) {
+		paths = append(paths, path.String())
+		values = append(values, jsondoc.String(path.String()), have.Get(path...).Raw(), want.Get(path...).Raw())
+	}
+	return difference{paths, api.Digest(values...)}
+}
+
+// writeWorkload creates a workload, or updates w, and returns it as stored.
+func (s *appSync) writeWorkload(ctx context.Context, action verb, w *workload, wanted jsondoc.Raw) (*workload, error) {
 	var stored *jsondoc.Value
 	var err error
-	action := verbUpdate
-	if w := s.live[pool]; w == nil {
-		action = verbCreate
+	if w == nil {
 		stored, err = s.env.Client.Create(ctx, s.store.resource.In(s.app.Namespace), wanted)
 	} else {
 		stored, err = s.env.Client.Patch(ctx, s.store.resource.At(w.Key()), types.JSONPatchType, replacement(w, wanted.Value()))
 	}
-	if s.count(action, err); err != nil {
-		return err
+	s.countWrite(action, err)
+	if err != nil {
+		return nil, err
 	}
-	s.live[pool], s.lastWrite = decodeWorkload(stored), kube.ResourceVersionOf(stored)
-	if s.overridersOnly && !merge.SameRecord(stored, wanted.Value()) {
-		return errStale // the write passed through a replica whose cache is older, and was undone
-	}
-	return nil
+	return decodeWorkload(stored), nil
 }
 
 type operation struct {
@@ -96,8 +125,8 @@ type operation struct {
 	Value jsondoc.Raw `json:"value"`
 }
 
-// replacement is a patch that swaps whole parts, so that it applies to any newer
-// version of the workload as well and then fails as a conflict, not as invalid.
+// replacement returns a JSON Patch that replaces whole parts of a workload. Such a
+// patch applies to a newer version too, which then fails as a conflict and not as invalid.
 func replacement(w *workload, wanted *jsondoc.Value) []byte {
 	patch := []operation{{"replace", "/metadata/resourceVersion", jsondoc.String(w.Version)}}
 	for _, path := range writtenPaths {
@@ -108,58 +137,41 @@ func replacement(w *workload, wanted *jsondoc.Value) []byte {
 	return jsondoc.Encode(patch)
 }
 
-// removeUnwanted deletes a workload once the API server itself says that its pool is gone or not selected.
-func (s *appSync) removeUnwanted(ctx context.Context, w *workload) error {
-	if !w.controlled || w.Deleting || w.pool == "" {
-		return nil
-	}
+// deleteUnwanted deletes a workload once the API server confirms that its pool is gone or not selected.
+func (s *appSync) deleteUnwanted(ctx context.Context, t *task, w *workload) (taskResult, error) {
 	if s.app.Form != api.FormTopology {
 		pool, err := s.currentPool(ctx, w.pool)
-		if kube.IsNotServed(err) {
-			s.failures = append(s.failures, *s.fail(verbDelete, reasonWriteFailed, w.pool, err))
-			s.queue.AddAfter(s.app.Ref(), lastRetry)
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if pool != nil && render.Picks(&s.app.Pools, render.PoolOf(pool)).OK {
-			return errStale
+		switch {
+		case kube.IsNotServed(err):
+			return s.refusal(t, err), nil
+		case err != nil:
+			return taskResult{}, err
+		case pool != nil && render.Picks(&s.app.Pools, render.PoolOf(pool)).OK:
+			return taskResult{}, errStale
 		}
 	}
-	return s.remove(ctx, w)
+	return s.deleteWorkload(ctx, t, w)
 }
 
-func (s *appSync) remove(ctx context.Context, w *workload) error {
-	if w.Deleting {
-		return nil
-	}
-	if err := s.confirm(ctx); err != nil {
+func (s *appSync) deleteWorkload(ctx context.Context, t *task, w *workload) (taskResult, error) {
+	return s.send(ctx, t, func() error {
+		// The precondition fails if someone has taken the owner reference off since Graft saw it.
+		err := s.env.Client.Delete(ctx, s.store.resource.At(w.Key()), w.Exactly())
+		s.countWrite(verbDelete, err)
+		if err == nil {
+			s.env.Log.Info("deleted a pool's workload", "subject", s.app.Ref().String(), "pool", w.pool, "name", w.Name)
+		}
 		return err
-	}
-	// The version guards against the workload having been released since we saw it.
-	err := s.env.Client.Delete(ctx, s.store.resource.At(w.Key()), w.Exactly())
-	switch s.count(verbDelete, err); {
-	case err == nil:
-		s.env.Log.Info("deleted a pool's workload", "subject", s.app.Ref().String(), "pool", w.pool, "name", w.Name)
-		ctx, cancel := context.WithTimeout(ctx, gatherEvents)
-		defer cancel()
-		_ = s.store.Until(ctx, func() bool { now, ok := s.store.Get(w.Key()); return !ok || now.Deleting })
-	case apierrors.IsConflict(err):
-		s.queue.AddAfter(s.app.Ref(), gatherEvents)
-	case isRefusal(err):
-		s.failures = append(s.failures, *s.fail(verbDelete, reasonWriteFailed, w.pool, err))
-		s.queue.AddAfter(s.app.Ref(), lastRetry)
-	default:
-		return err
-	}
-	return nil
+	})
 }
 
-func (s *appSync) count(action verb, err error) {
-	result := "failure"
-	if err == nil {
-		result, s.state.did[action] = "success", true
+func (s *appSync) countWrite(action verb, err error) {
+	if err != nil {
+		s.metrics.writes.WithLabelValues(string(action), "failure").Inc()
+		return
 	}
-	s.metrics.writes.WithLabelValues(string(action), result).Inc()
+	s.metrics.writes.WithLabelValues(string(action), "success").Inc()
+	if !slices.Contains(s.state.wrote, action) {
+		s.state.wrote = append(s.state.wrote, action)
+	}
 }

@@ -28,6 +28,9 @@ type App struct {
 	Kind   string
 	Form   Form
 	Status jsondoc.Raw
+	// Partial means that the app is too large to cache, and only Meta and Kind are set.
+	Partial   bool
+	Inventory Inventory
 	// Err says why the app cannot be used. The fields below are then incomplete.
 	Err *field.Error
 
@@ -40,7 +43,7 @@ type App struct {
 	Topology     []TopologyPool
 	HistoryLimit int64 // validated, but without effect
 
-	// Revision names the template together with its tweaks, and fits a label.
+	// Revision is the app's name and a digest of its template and tweaks. It fits a label.
 	Revision       string
 	TemplateDigest string
 }
@@ -102,7 +105,7 @@ func (app *App) SelectorPath() *field.Path {
 
 // DecodeApp reads a YurtAppSet of either version, or a YurtAppDaemon.
 func DecodeApp(kind string, object *jsondoc.Value) *App {
-	app := &App{Meta: MetaOf(object), Kind: kind, Status: object.Get("status").Clone().Raw()}
+	app := &App{Meta: MetaOf(object), Kind: kind, Status: object.Get("status").Clone().Raw(), Inventory: inventoryOf(object)}
 	spec := object.Get("spec")
 	app.HistoryLimit = spec.Get("revisionHistoryLimit").Int()
 	switch {
@@ -111,7 +114,8 @@ func DecodeApp(kind string, object *jsondoc.Value) *App {
 	case !spec.Get("workload").Present() && HasAny(spec, TopologyFields):
 		app.Form = FormTopology
 	}
-	if app.Err = app.readTemplate(spec); app.Err == nil {
+	app.Err = app.readTemplate(spec)
+	if app.Err == nil {
 		app.Err = app.readPools(object)
 	}
 	return app

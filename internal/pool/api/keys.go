@@ -1,7 +1,7 @@
-// Package api holds the kinds of the pools feature, decoded from what a cluster stores.
+// Package api decodes NodePools, apps (YurtAppSets and YurtAppDaemons) and overriders.
 //
 // Decoding never fails. An object that cannot be used keeps its identity and
-// says why in Err, so that nobody mistakes it for one that was deleted.
+// says why in Err, so that the controller does not take it for deleted.
 package api
 
 import (
@@ -9,6 +9,9 @@ import (
 	"encoding/base32"
 	"encoding/json"
 	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -53,6 +56,8 @@ const (
 	TypeLabel          = "nodepool.openyurt.io/type"
 	HostNetworkKey     = "nodepool.openyurt.io/hostnetwork"
 	PreviousAnnotation = "nodepool.openyurt.io/previous-attributes"
+	// SourceAnnotation names the pool that the attributes in PreviousAnnotation came from.
+	SourceAnnotation = "graft.dev/attributes-from"
 )
 
 // Meta is the part of an object's metadata that the feature keeps.
@@ -60,6 +65,15 @@ type Meta struct {
 	kube.Identity
 	Generation int64
 	Created    string // RFC 3339 in UTC, so it sorts as text
+}
+
+// Age returns how long ago the object was created. One that is not stored yet is new.
+func (m Meta) Age(now time.Time) time.Duration {
+	created, err := time.Parse(time.RFC3339, m.Created)
+	if err != nil {
+		return 0
+	}
+	return now.Sub(created)
 }
 
 // MetaOf reads an object's metadata.
@@ -98,10 +112,11 @@ func (r Ref) Resource() kube.Resource {
 // AppOf returns the app that an owner reference names, in whichever version.
 func AppOf(owner *jsondoc.Value, namespace string) (Ref, bool) {
 	ref := Ref{owner.Get("kind").Str(), namespace, owner.Get("name").Str()}
-	return ref, ref.IsApp() && strings.HasPrefix(owner.Get("apiVersion").Str(), Group+"/")
+	validName := len(ref.Name) <= validation.DNS1123SubdomainMaxLength
+	return ref, ref.IsApp() && validName && strings.HasPrefix(owner.Get("apiVersion").Str(), Group+"/")
 }
 
-// Canonical spells JSON as the API server stores it: compact, with sorted keys. Absent becomes null.
+// Canonical encodes JSON as the API server stores it: compact, with sorted keys. Absent becomes null.
 func Canonical(raw jsondoc.Raw) []byte {
 	var tree any
 	_ = json.Unmarshal(raw, &tree)
@@ -109,8 +124,8 @@ func Canonical(raw jsondoc.Raw) []byte {
 	return canonical
 }
 
-// Digest names JSON values in eight lower-case letters and digits, whatever
-// their spacing and order of keys. Names and labels in clusters depend on it.
+// Digest hashes JSON values to eight lower-case letters and digits, ignoring
+// spacing and the order of keys. Stored names and labels depend on it, so it must not change.
 func Digest(values ...jsondoc.Raw) string {
 	hash := sha256.New()
 	for _, raw := range values {

@@ -13,6 +13,13 @@ type Overrider struct {
 	Entries []Entry
 	Digest  string // of the entries
 	Err     error
+	// Partial means that this is a summary, without the entries.
+	Partial bool
+}
+
+// Summary returns the overrider without its entries.
+func (o *Overrider) Summary() *Overrider {
+	return &Overrider{Meta: o.Meta, Subject: o.Subject, Digest: o.Digest, Partial: true}
 }
 
 // An Entry is one step of an overrider.

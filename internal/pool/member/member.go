@@ -1,4 +1,5 @@
-// Package member decides what a node inherits from its NodePool. It does no I/O.
+// Package member works out the patch that gives a node the labels, annotations
+// and taints of its NodePool. It does no I/O.
 package member
 
 import (
@@ -10,13 +11,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/pool/api"
 )
 
-// A Node is what the feature keeps of a node that is in a pool, wants to be, or has been.
+// A Node is a node that is in a pool, asks to join one, or still has the attributes of one.
 type Node struct {
-	Name, ResourceVersion string
-	Ready                 bool
+	kube.Identity
+	Ready bool
 	api.Attributes
 }
 
@@ -27,12 +29,10 @@ func Decode(obj *jsondoc.Value) (*Node, bool) {
 		meta.Get("annotations", api.PreviousAnnotation) == nil {
 		return nil, false
 	}
-	n := &Node{Name: meta.Get("name").Str(), ResourceVersion: meta.Get("resourceVersion").Str()}
+	n := &Node{Identity: kube.IdentityOf(obj)}
 	n.Labels, n.Annotations = meta.Get("labels").StringMap(), meta.Get("annotations").StringMap()
 	_ = obj.Get("spec", "taints").Decode(&n.Taints) // the API server has checked their types
-	for _, condition := range obj.Get("status", "conditions").Items() {
-		n.Ready = n.Ready || condition.Get("type").Is("Ready") && condition.Get("status").Is("True")
-	}
+	n.Ready = kube.ConditionOf(obj, "Ready").Has("status", "True")
 	return n, true
 }
 
@@ -41,29 +41,37 @@ func (n *Node) Pool() string {
 	return cmp.Or(n.Labels[api.MemberLabel], n.Labels[api.DesiredPoolLabel])
 }
 
-// Patch returns the merge patch that gives the node what its pool lists now and
-// takes back what a pool gave it before, or nil if it is right. The pool is nil
-// if the node has none. The patch fails if the node has changed since it was read.
+// Patch returns the merge patch that sets what the node's pool lists now, and
+// removes what a pool set before. It returns nil if the node is right. pool is nil
+// if the node has none, or names one that does not exist. The patch fails if the
+// node has changed since it was read.
 func (n *Node) Patch(pool *api.NodePool) jsondoc.Raw {
+	source, hasSource := n.Annotations[api.SourceAnnotation]
+	if pool == nil && n.Labels[api.MemberLabel] != "" && (!hasSource || source == n.Pool()) {
+		// A pool with members cannot be deleted, so this one has yet to be created or restored.
+		return nil
+	}
 	var before api.Attributes
-	_ = json.Unmarshal([]byte(n.Annotations[api.PreviousAnnotation]), &before) // without a record, nothing is ours to take
+	_ = json.Unmarshal([]byte(n.Annotations[api.PreviousAnnotation]), &before) // without a record, there is nothing to remove
 	now := nodeAttributes(pool)
 
 	labels, annotations := changes(n.Labels, before.Labels, now.Labels), changes(n.Annotations, before.Annotations, now.Annotations)
 	delete(labels, api.MemberLabel)
 	delete(labels, api.DesiredPoolLabel)
-	if name := n.Pool(); name != n.Labels[api.MemberLabel] {
+	name := n.Pool()
+	if name != n.Labels[api.MemberLabel] {
 		labels[api.MemberLabel] = &name
 	}
+	_, recorded := n.Annotations[api.PreviousAnnotation]
 	record := string(jsondoc.Encode(now))
-	switch _, recorded := n.Annotations[api.PreviousAnnotation]; {
-	case recorded && pool == nil:
-		annotations[api.PreviousAnnotation] = nil
-	case record != string(jsondoc.Encode(before)):
-		annotations[api.PreviousAnnotation] = &record
+	switch {
+	case pool == nil && (recorded || hasSource):
+		annotations[api.PreviousAnnotation], annotations[api.SourceAnnotation] = nil, nil
+	case record != string(jsondoc.Encode(before)), hasSource && source != name:
+		annotations[api.PreviousAnnotation], annotations[api.SourceAnnotation] = &record, &name
 	}
 
-	patch := jsondoc.Edit(jsondoc.Raw("{}").Value())
+	patch := kube.PatchAt(n.Version)
 	for field, changed := range map[string]map[string]*string{"labels": labels, "annotations": annotations} {
 		if len(changed) > 0 {
 			patch.Set(jsondoc.Path{"metadata", field}, jsondoc.Encode(changed))
@@ -71,15 +79,13 @@ func (n *Node) Patch(pool *api.NodePool) jsondoc.Raw {
 	}
 	if taints := mergeTaints(n.Taints, before.Taints, now.Taints); !slices.Equal(taints, n.Taints) {
 		patch.Set(jsondoc.Path{"spec", "taints"}, jsondoc.Encode(taints))
-	}
-	if !patch.Changed() {
+	} else if len(labels)+len(annotations) == 0 {
 		return nil
 	}
-	patch.Set(jsondoc.Path{"metadata", "resourceVersion"}, jsondoc.String(n.ResourceVersion))
 	return patch.Raw()
 }
 
-// nodeAttributes is what a pool gives its members. It cannot move them to another pool.
+// nodeAttributes returns what a pool sets on its members, less the labels that would move them to another pool.
 func nodeAttributes(pool *api.NodePool) api.Attributes {
 	if pool == nil {
 		return api.Attributes{}
@@ -89,6 +95,7 @@ func nodeAttributes(pool *api.NodePool) api.Attributes {
 	delete(given.Labels, api.MemberLabel)
 	delete(given.Labels, api.DesiredPoolLabel)
 	delete(given.Annotations, api.PreviousAnnotation)
+	delete(given.Annotations, api.SourceAnnotation)
 	if pool.HostNetwork() {
 		given.Labels[api.HostNetworkKey] = "true"
 	}

@@ -10,8 +10,8 @@ import (
 )
 
 // serverDefaults are the values that the API server gives to absent fields of
-// a workload, by field name. They matter when a render starts or stops spelling
-// one out: that changes no pod, so it must restart none.
+// a workload, by field name. A template that starts or stops stating a default
+// changes no pod, so it must restart none.
 var serverDefaults = map[string][]string{
 	"dnsPolicy":                          {`"ClusterFirst"`},
 	"schedulerName":                      {`"default-scheduler"`},

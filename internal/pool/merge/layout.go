@@ -8,9 +8,9 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 )
 
-// A layout says how finely a part of a workload is shared with other writers.
-// A nil layout is a value that is merged whole: a probe, a volume or a strategy
-// has alternatives inside, and a mix of two would be invalid.
+// A layout says how a part of a workload is merged: key by key, item by item,
+// or whole if the layout is nil. A probe, a volume or a strategy is merged whole,
+// because it holds alternatives and a mix of two would be invalid.
 type layout struct {
 	members map[string]*layout // an object, merged key by key
 	key     string             // or a list, merged item by item on this field
@@ -53,7 +53,7 @@ func (l *layout) splits(v *jsondoc.Value) bool {
 }
 
 // merge makes the value at path hold want, which is absent for a value that is
-// no longer rendered. Of the rest it removes what was ours and keeps what was not.
+// no longer rendered. It removes what Graft rendered before, and keeps what others added.
 func (l *layout) merge(doc *jsondoc.Doc, path jsondoc.Path, want *jsondoc.Value, ours fields) {
 	live := doc.Get(path...)
 	switch {
@@ -90,7 +90,7 @@ func mergeWhole(doc *jsondoc.Doc, path jsondoc.Path, want *jsondoc.Value, ours f
 			doc.Remove(path)
 		}
 	case covers(live, want) && (ours == nil || maps.EqualFunc(ours, whole.fieldsOf(want), func(_, _ fields) bool { return true })):
-		// What it has besides was added by others, since we wrote nothing more.
+		// Graft wrote no more than this last time, so others have added the rest.
 	case !live.Present() || !Same(path, live, want):
 		doc.Set(path, withoutNulls(want))
 	}
@@ -98,7 +98,7 @@ func mergeWhole(doc *jsondoc.Doc, path jsondoc.Path, want *jsondoc.Value, ours f
 
 var whole *layout
 
-// mergeList keeps others' items where they stand and ours in the rendered order.
+// mergeList keeps the items of others in their places, and puts Graft's in the rendered order.
 func (l *layout) mergeList(doc *jsondoc.Doc, path jsondoc.Path, want *jsondoc.Value, ours fields) {
 	liveKeys, wantKeys := itemKeys(doc.Get(path...), l.key), itemKeys(want, l.key)
 	liveAt, wantAt := positions(liveKeys), positions(wantKeys)
@@ -109,7 +109,7 @@ func (l *layout) mergeList(doc *jsondoc.Doc, path jsondoc.Path, want *jsondoc.Va
 	}
 	live, next := doc.Get(path...).Items(), 0
 	merged := []jsondoc.Raw{}
-	// emit places the rendered items that are due: the new ones around the next that exists already.
+	// emit appends the next rendered item that exists already, with the new items before and after it.
 	emit := func() {
 		for placed := false; next < len(wantKeys); next++ {
 			switch at, exists := liveAt[wantKeys[next]]; {

@@ -1,7 +1,7 @@
-// Package merge brings a live workload in line with its render, and leaves
-// alone what others own: server defaults, a scale, a restart, a tracing sidecar.
-//
-// Which fields are ours is kept in an annotation on the workload. It does no I/O.
+// Package merge edits a live workload to match its render. It keeps what others
+// added or changed, such as server defaults, a scale, a restart or a tracing
+// sidecar. An annotation on the workload records which fields Graft rendered.
+// The package does no I/O.
 package merge
 
 import (
@@ -78,10 +78,15 @@ func Update(doc *jsondoc.Doc, t Target) *render.Failure {
 func newMerger(t Target, doc *jsondoc.Doc, rendered *render.Workload) *merger {
 	m := &merger{Target: t, doc: doc, last: recordOf(doc.Root())}
 	m.want, m.next = split(rendered, t.App.TemplateDigest)
+	if m.last != nil && m.last.Render == m.next.Render {
+		m.next.Overrider = m.last.Overrider
+	} else if slices.ContainsFunc(rendered.Steps, func(step render.Step) bool { return step.Overrider }) {
+		m.next.Overrider = t.Overrider.Name
+	}
 	return m
 }
 
-// split parts a render into what is merged field by field, and its record.
+// split returns the part of a render that is merged field by field, and the render's record.
 func split(rendered *render.Workload, templateDigest string) (*jsondoc.Value, *record) {
 	want := jsondoc.Edit(rendered.Claims.Value())
 	for _, path := range []jsondoc.Path{
@@ -101,7 +106,7 @@ func split(rendered *render.Workload, templateDigest string) (*jsondoc.Value, *r
 func (m *merger) lastFields() fields {
 	ours := fields{}
 	if m.last != nil {
-		// Whatever the annotation says, nothing but labels, annotations and the spec is ever ours.
+		// Whatever the annotation says, Graft owns nothing outside the labels, the annotations and the spec.
 		ours.add(fields{"spec": m.last.Fields["spec"], "metadata": {
 			"labels": m.last.Fields["metadata"]["labels"], "annotations": m.last.Fields["metadata"]["annotations"],
 		}})
@@ -110,9 +115,9 @@ func (m *merger) lastFields() fields {
 	return ours
 }
 
-// addStampedFields claims what OpenYurt's controller writes from the same
-// app, so that a field which a patch removes does not pass for someone else's.
-// It returns the number of replicas that the controller writes.
+// addStampedFields counts as Graft's the fields that OpenYurt's controller writes
+// for the same app. Otherwise a field that a patch removes would seem to be someone
+// else's, and stay. It returns the number of replicas that OpenYurt's controller writes.
 func (m *merger) addStampedFields(ours fields) (replicas int64) {
 	replicas = m.next.Replicas
 	base, _ := render.Base(m.App, m.Pool)
@@ -144,8 +149,8 @@ func (m *merger) mergeFields(ours fields) {
 	}
 }
 
-// resetPullPolicies lets the API server choose again where it chose a policy
-// for an image that now changes, so that old and new pools come out alike.
+// resetPullPolicies removes a pull policy that the API server defaulted for the old
+// image. A change from till:1 to till:latest then gives Always, as it does in a new pool.
 func (m *merger) resetPullPolicies(path jsondoc.Path) {
 	wanted := m.want.Get(path...)
 	wantAt := positions(itemKeys(wanted, "name"))
@@ -216,16 +221,17 @@ func Override(doc *jsondoc.Doc, old *jsondoc.Value, creating bool, t Target) *re
 	return nil
 }
 
-// leftToTheController reports whether a write should pass as it is: it is not the
-// controller's stamp, and the override is one that the API server has yet to
-// accept. If that is invalid, the controller's write is refused and not this one.
+// leftToTheController reports whether a write should pass unchanged. That is so
+// if it does not come from OpenYurt's controller, and the API server has not yet
+// accepted the override. If the override is invalid, the API server then refuses
+// the write of Graft's controller, and not a user's scale or restart.
 func (m *merger) leftToTheController(old *jsondoc.Value) bool {
 	kept := func(path jsondoc.Path) bool { return jsondoc.Equal(m.doc.Get(path...), old.Get(path...)) }
 	untried := m.Overrider != nil && (m.last == nil || m.last.Render != m.next.Render)
 	return untried && kept(recordPath) && kept(revisionPath) && kept(podTemplate.Key("spec"))
 }
 
-// replicasBeside tells a scale, which is kept, from the controller writing its own number back.
+// replicasBeside keeps a scale, but undoes a write by which OpenYurt's controller restores its own number.
 func (m *merger) replicasBeside(old *jsondoc.Value, stamped int64) int64 {
 	lastRendered, current := stamped, m.doc.Get(replicasPath...).Int()
 	if m.last != nil {

@@ -130,8 +130,8 @@ func TestUpdate(t *testing.T) {
 		"a repeated name":                {after: edits{app + "/env/- {name: A, value: b}"}, want: edits{app + "/env [{name: A, value: a}, {name: A, value: b}]"}, rolls: true},
 		"a strategy drops the old one's defaults": {others: edits{"/spec/strategy {type: RollingUpdate, rollingUpdate: {maxSurge: 25%}}"},
 			after: edits{"/spec/strategy {type: Recreate}"}, want: edits{"/spec/strategy {type: Recreate}"}},
-		"defaults inside a value are no difference": {before: edits{probe + " {exec: {}}"}, others: edits{probe + "/newerDefault 1"}, after: edits{probe + " {exec: {}}"}, want: edits{probe + "/newerDefault 1"}},
-		"part of a value is dropped":                {before: edits{probe + " {exec: {}, periodSeconds: 3}"}, after: edits{probe + " {exec: {}}"}, want: edits{probe + " {exec: {}}"}, rolls: true},
+		"defaults inside a value are no difference": {before: edits{probe + " {exec: {command: [ok]}}"}, others: edits{probe + "/newerDefault 1"}, after: edits{probe + " {exec: {command: [ok]}}"}, want: edits{probe + "/newerDefault 1"}},
+		"part of a value is dropped":                {before: edits{probe + " {exec: {command: [ok]}, periodSeconds: 3}"}, after: edits{probe + " {exec: {command: [ok]}}"}, want: edits{probe + " {exec: {command: [ok]}}"}, rolls: true},
 		"no longer spelling out a default restarts nothing": {
 			before: edits{podSpec + "/dnsPolicy ClusterFirst", podSpec + "/securityContext {}", app + "/imagePullPolicy IfNotPresent", app + "/ports [{containerPort: 80, protocol: TCP}]"},
 			after:  edits{app + "/ports [{containerPort: 80}]"}},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/pool/api"
+	"github.com/graft/graft/internal/pool/render"
 )
 
 // A record is the value of api.RecordAnnotation: what was last rendered onto
@@ -16,6 +17,9 @@ type record struct {
 	// Revision and PodRevision are the revision labels, which move only with those digests.
 	Revision    string `json:"revision,omitempty"`
 	PodRevision string `json:"podRevision,omitempty"`
+	// Overrider names the overrider that had a part in the render. It too moves only
+	// with Render, so a record that was written before this field existed may lack it.
+	Overrider string `json:"overrider,omitempty"`
 	// Others may change these three; they are written only when the render changes them.
 	Replicas    int64  `json:"replicas"`
 	Paused      bool   `json:"paused,omitempty"`
@@ -79,6 +83,22 @@ func (f fields) add(other fields) {
 
 // HasRecord reports whether Graft has rendered onto the workload.
 func HasRecord(workload *jsondoc.Value) bool { return workload.Get(recordPath...).Present() }
+
+// MissingOverrider asks whether a workload differs from its target, which has no
+// overrider, because it was rendered with one. It returns that overrider's name
+// if the record has it. It reports likely if the workload differs although the
+// template and the tweaks are the same.
+func MissingOverrider(workload *jsondoc.Value, t Target) (name string, likely bool) {
+	last := recordOf(workload)
+	rendered, failure := render.Render(t.App, t.Pool, nil)
+	if last == nil || failure != nil {
+		return "", false
+	}
+	if _, next := split(rendered, t.App.TemplateDigest); next.Render == last.Render {
+		return "", false
+	}
+	return last.Overrider, last.Revision == t.App.Revision
+}
 
 // SameRecord reports whether two workloads record the same render.
 func SameRecord(a, b *jsondoc.Value) bool {

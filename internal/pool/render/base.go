@@ -36,7 +36,8 @@ func (r *renderer) begin() {
 	if problems := validation.IsValidLabelValue(r.pool.Name); len(problems) > 0 {
 		r.fail(field.NewPath("spec"), "the name of pool %q must fit a label: %s", r.pool.Name, strings.Join(problems, "; "))
 	}
-	if r.bytes = len(app.Template); r.bytes > MaxBytes {
+	r.bytes = len(app.Template)
+	if r.bytes > MaxBytes {
 		r.fail(app.TemplatePath, "must be at most %d bytes", MaxBytes)
 	}
 	if r.failure != nil {
@@ -46,7 +47,8 @@ func (r *renderer) begin() {
 	r.addEmptyStructs()
 	r.setIfAbsent(replicasPath, jsondoc.Int(1))
 	r.addFormDetails()
-	if r.place(); r.doc.Err() != nil {
+	r.place()
+	if r.doc.Err() != nil {
 		r.fail(app.TemplatePath, "%v", r.doc.Err())
 	}
 }
@@ -111,7 +113,7 @@ func (r *renderer) addTopologyPool(pool *api.TopologyPool) {
 }
 
 // place writes all that no patch may move: the workload's identity, owner and
-// selector, our labels, and what keeps its pods on the pool's nodes.
+// selector, the pool labels, and what keeps its pods on the pool's nodes.
 func (r *renderer) place() {
 	app, pool := r.app, jsondoc.String(r.pool.Name)
 	r.doc.Set(jsondoc.Path{"apiVersion"}, jsondoc.String("apps/v1"))
@@ -137,7 +139,7 @@ func (r *renderer) place() {
 }
 
 // requireNodes adds a topology pool's expressions to every required node
-// affinity term. Terms are alternatives, so one without them would be a way out.
+// affinity term. Terms are alternatives, so a term without them would let pods leave the pool.
 func (r *renderer) requireNodes(onlyMissing bool) {
 	expressions := r.pool.Topology.Term.MatchExpressions
 	if len(expressions) == 0 {

@@ -9,8 +9,9 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 )
 
-// appendEncoded encodes v without the filler that Go's types add. Given the value
-// as it was written, it also adds Claims' nulls and notes the fields that were dropped.
+// appendEncoded encodes v without the nulls and empty structs that Go's types add.
+// If it is given the value as the user wrote it, it also adds the nulls of
+// Workload.Claims and notes the fields that the types dropped.
 func (w *Workload) appendEncoded(out []byte, v, written *jsondoc.Value, path jsondoc.Path) []byte {
 	switch v.Kind() {
 	case jsondoc.KindArray:
@@ -36,7 +37,7 @@ func (w *Workload) appendEncoded(out []byte, v, written *jsondoc.Value, path jso
 			switch {
 			case value == "null", (zero || empty) && !inSpec:
 			case !zero && !empty, !w.hasField(path.Key(key)):
-				w.Dropped = append(w.Dropped, path.Key(key).String())
+				w.Dropped = append(w.Dropped, path.Key(key))
 			case zero:
 				out = append(appendKey(out, key), "null"...)
 			}
@@ -47,8 +48,8 @@ func (w *Workload) appendEncoded(out []byte, v, written *jsondoc.Value, path jso
 	}
 }
 
-// hasField tells a field that the types leave out when it is empty from one that
-// they lack: only an unknown field takes both a list and a number.
+// hasField reports whether the workload's type has a field at path. A known field
+// refuses either a list or a number, and an unknown field accepts both.
 func (w *Workload) hasField(path jsondoc.Path) bool {
 	return slices.ContainsFunc([]string{"[]", "0"}, func(probe string) bool {
 		for _, step := range slices.Backward(path) {

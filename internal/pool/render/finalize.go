@@ -5,20 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 	"github.com/graft/graft/internal/pool/api"
 )
 
-// A problem is a fault at one place in a rendered workload.
+// A problem is an invalid value in a rendered workload.
 type problem struct {
 	path   jsondoc.Path
 	detail string
@@ -53,8 +51,8 @@ type parts struct {
 	pod      *corev1.PodTemplateSpec
 }
 
-// finalize decodes the document into a fresh typed workload and checks that. This
-// drops unknown fields and spells quantities as the API server will.
+// finalize decodes the document into a fresh typed workload and validates that. This
+// drops unknown fields and formats quantities as the API server will.
 func (r *renderer) finalize() (*Workload, *problem) {
 	if r.doc.Err() != nil {
 		return nil, problemFrom(r.doc.Err())
@@ -64,8 +62,8 @@ func (r *renderer) finalize() (*Workload, *problem) {
 	r.doc.Remove(workloadAnnotations.Key(api.RecordAnnotation))
 	r.setIfAbsent(replicasPath, jsondoc.Int(1))
 	budget := maxValues
-	if bad := checkValues(r.doc.Root(), nil, &budget); bad != nil {
-		return nil, bad
+	if hasMoreValues(r.doc.Root(), &budget) {
+		return nil, &problem{jsondoc.Path{"spec"}, fmt.Sprintf("must hold at most %d values", maxValues)}
 	}
 	var encoded jsondoc.Raw
 	var bad *problem
@@ -84,6 +82,11 @@ func (r *renderer) finalize() (*Workload, *problem) {
 		return nil, bad
 	}
 	workload := &Workload{Name: r.doc.Get("metadata", "name").Str(), Steps: r.steps, shape: shape}
+	for _, list := range []string{"containers", "initContainers"} {
+		for _, container := range r.doc.Get(podSpec.Key(list)...).Items() {
+			workload.containers = append(workload.containers, container.Get("name").Str())
+		}
+	}
 	workload.cost = r.bytes + len(encoded) + len(r.steps)*(64+len(encoded)/128) // a step may search a long list
 	workload.Claims = workload.appendEncoded(nil, encoded.Value(), r.doc.Root(), nil)
 	workload.Object = workload.appendEncoded(nil, encoded.Value(), nil, nil)
@@ -92,7 +95,7 @@ func (r *renderer) finalize() (*Workload, *problem) {
 
 func retype[Spec any](doc *jsondoc.Doc, shape func() *jsondoc.Shape, partsOf func(*typed[Spec]) parts) (jsondoc.Raw, *problem) {
 	var workload typed[Spec]
-	if err := doc.Root().Decode(&workload); err != nil {
+	if err := podspec.Decode(doc.Root(), &workload); err != nil {
 		// The shape's message has the whole path, with indexes.
 		if _, shapeErr := jsondoc.ParseAs(doc.Raw(), shape()); shapeErr != nil {
 			err = shapeErr
@@ -105,7 +108,7 @@ func retype[Spec any](doc *jsondoc.Doc, shape func() *jsondoc.Shape, partsOf fun
 		pod.ServiceAccountName = cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount)
 		pod.DeprecatedServiceAccount = pod.ServiceAccountName
 	}
-	if bad := p.check(); bad != nil {
+	if bad := p.validate(); bad != nil {
 		return nil, bad
 	}
 	return jsondoc.Encode(&workload), nil
@@ -118,48 +121,9 @@ func problemFrom(err error) *problem {
 	return &problem{jsondoc.Path{"spec"}, err.Error()}
 }
 
-// checkValues bounds the work of decoding: the number of values, and the size of quantities.
-func checkValues(v *jsondoc.Value, path jsondoc.Path, budget *int) *problem {
-	if *budget--; *budget < 0 {
-		return &problem{jsondoc.Path{"spec"}, fmt.Sprintf("must hold at most %d values", maxValues)}
-	}
-	if isQuantity(path) && v.Present() && !validQuantity(v) {
-		return &problem{slices.Clone(path), "must be a quantity such as 500m or 64Mi"}
-	}
-	for key, member := range v.Members() {
-		if bad := checkValues(member, append(path, key), budget); bad != nil {
-			return bad
-		}
-	}
-	for i, item := range v.Items() {
-		if bad := checkValues(item, append(path, strconv.Itoa(i)), budget); bad != nil {
-			return bad
-		}
-	}
-	return nil
-}
-
-func isQuantity(path jsondoc.Path) bool {
-	if len(path) < 2 {
-		return false
-	}
-	switch parent, key := path[len(path)-2], path[len(path)-1]; parent {
-	case "limits", "requests", "overhead", "capacity", "allocatedResources":
-		return true
-	default:
-		return parent == "emptyDir" && key == "sizeLimit" || parent == "resourceFieldRef" && key == "divisor"
-	}
-}
-
-// validQuantity also refuses long exponents, which would take minutes to parse.
-func validQuantity(v *jsondoc.Value) bool {
-	text := strings.TrimSpace(v.Str())
-	if v.Kind() == jsondoc.KindNumber {
-		text = string(v.Raw())
-	}
-	if _, exponent, _ := strings.Cut(strings.ToLower(text), "e"); len(text) > 64 || len(exponent) > 3 {
-		return false
-	}
-	_, err := resource.ParseQuantity(text)
-	return err == nil
+// hasMoreValues reports whether v holds more values than the budget, which it counts down.
+func hasMoreValues(v *jsondoc.Value, budget *int) bool {
+	*budget--
+	more := func(child *jsondoc.Value) bool { return hasMoreValues(child, budget) }
+	return *budget < 0 || slices.ContainsFunc(v.Fields(), more) || slices.ContainsFunc(v.Items(), more)
 }

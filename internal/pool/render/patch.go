@@ -52,7 +52,7 @@ func (r *renderer) patch(source *field.Path, patch api.Patch) {
 	if len(patch.Value) > 0 {
 		value = jsondoc.Raw(r.fillIn(string(patch.Value)))
 	}
-	// The edit resolves "-" and -1 in path, so the step comes to name the real place.
+	// The edit resolves "-" and -1 in path, so the step then names the real index.
 	if !r.step(source, path, len(patch.Path)+len(value), patch.Operation+"s "+patch.Path) {
 		return
 	}
@@ -80,7 +80,8 @@ func edit(doc *jsondoc.Doc, operation string, path jsondoc.Path, value jsondoc.R
 			if err != nil {
 				return fmt.Errorf("%s %w", at.Pointer(), err)
 			}
-			if path[depth] = strconv.Itoa(index); operation == opAdd && depth == last {
+			path[depth] = strconv.Itoa(index)
+			if operation == opAdd && depth == last {
 				doc.Insert(at, index, value)
 				return doc.Err()
 			}
@@ -99,7 +100,7 @@ func edit(doc *jsondoc.Doc, operation string, path jsondoc.Path, value jsondoc.R
 	return doc.Err()
 }
 
-// emptyParent is what add creates at a missing place, judging by the step below it.
+// emptyParent returns the list or map that add creates for a missing parent, depending on the next step of the path.
 func emptyParent(at jsondoc.Path, step string) jsondoc.Raw {
 	_, isIndex := jsondoc.ParseIndex(step)
 	if (isIndex || step == "-" || step == "-1") && !api.HasFreeKeys(at[len(at)-1]) {
@@ -133,6 +134,7 @@ func (r *renderer) mergeStrategically(source *field.Path, patch jsondoc.Raw) {
 	if !r.step(source, nil, len(patch), "is merged into the workload") {
 		return
 	}
+	r.steps[len(r.steps)-1].wholeWorkload = true
 	merged, err := strategicMerge(r.app.WorkloadKind, r.doc.Root(), []byte(r.fillIn(string(patch))))
 	if err != nil {
 		r.fail(source, "cannot be merged: %v", err)

@@ -1,12 +1,12 @@
 // Package render turns an app into one pool's workload. It does no I/O.
 //
-// Render is the only place where that happens: the controller, both webhooks,
-// graft render and graft explain all call it.
+// The controller, both webhooks, graft render and graft explain all call Render,
+// so they cannot disagree.
 package render
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -31,16 +31,18 @@ type Workload struct {
 	Name string
 	// Object is the Deployment or StatefulSet, ready to be created.
 	Object jsondoc.Raw
-	// Claims is Object plus a null for each field that was written as false, 0
-	// or "" and that the API server leaves out: such a field must stay absent.
+	// Claims is Object plus a null for each field that was written as false, 0 or "".
+	// The API server leaves such a field out, and a merge must keep it absent:
+	// with hostPID: false in the template, a hand edit to true is undone.
 	Claims jsondoc.Raw
 	// Steps says what changed the template, in order.
 	Steps []Step
 	// Dropped lists fields that the workload's kind does not have.
-	Dropped []string
+	Dropped []jsondoc.Path
 
-	cost  int // roughly the bytes that were handled
-	shape func() *jsondoc.Shape
+	containers []string // their names, init containers included
+	cost       int      // roughly the bytes that were handled
+	shape      func() *jsondoc.Shape
 }
 
 // A Step is one change that a tweak, a topology pool or an overrider made.
@@ -48,7 +50,10 @@ type Step struct {
 	Source    *field.Path // in the app, or in the overrider
 	Overrider bool
 	Did       string
-	target    jsondoc.Path
+
+	target           jsondoc.Path // nil unless the step changed one value
+	wholeWorkload    bool         // it is a strategic merge patch
+	missingContainer string       // it sets the image of this container, which is not there
 }
 
 // A Failure is a render that went wrong, with the field to fix.
@@ -70,7 +75,7 @@ type renderer struct {
 	app       *api.App
 	pool      Pool
 	doc       *jsondoc.Doc
-	overrider string // set once the overrider's turn has come
+	overrider string // the overrider's name, once its entries are being applied
 	steps     []Step
 	bytes     int
 	failure   *Failure
@@ -82,7 +87,8 @@ type renderer struct {
 // It changes none of its arguments, and renders share nothing.
 func Render(app *api.App, pool Pool, overrider *api.Overrider) (*Workload, *Failure) {
 	r := &renderer{app: app, pool: pool}
-	if r.begin(); r.failure != nil {
+	r.begin()
+	if r.failure != nil {
 		return nil, r.failure
 	}
 	r.tweak()
@@ -103,13 +109,14 @@ func (r *renderer) fail(path *field.Path, format string, args ...any) {
 	}
 }
 
-// step accounts for a change of the given size, and reports whether to go on with it.
+// step records a change of the given size, and reports whether the render is still within its limits.
 func (r *renderer) step(source *field.Path, target jsondoc.Path, size int, did string) bool {
 	if r.failure != nil {
 		return false
 	}
-	r.steps = append(r.steps, Step{source, r.overrider != "", did, target})
-	if r.bytes += size; r.bytes > MaxBytes || len(r.steps) > MaxSteps {
+	r.steps = append(r.steps, Step{Source: source, Overrider: r.overrider != "", Did: did, target: target})
+	r.bytes += size
+	if r.bytes > MaxBytes || len(r.steps) > MaxSteps {
 		r.fail(source, "one pool's workload may take at most %d changes and %d bytes", MaxSteps, MaxBytes)
 	}
 	return r.failure == nil
@@ -177,11 +184,14 @@ func (r *renderer) setImage(source *field.Path, container, image string) {
 			return
 		}
 	}
-	r.step(source, nil, 0, fmt.Sprintf("does nothing: there is no container %q", container))
+	if r.step(source, nil, 0, fmt.Sprintf("does nothing: there is no container %q", container)) {
+		r.steps[len(r.steps)-1].missingContainer = cmp.Or(container, " ")
+	}
 }
 
 func (r *renderer) set(source *field.Path, path jsondoc.Path, value jsondoc.Raw) {
-	if r.doc.Set(path, value); r.doc.Err() != nil {
+	r.doc.Set(path, value)
+	if r.doc.Err() != nil {
 		r.fail(source, "%v", r.doc.Err())
 	}
 }
@@ -207,7 +217,7 @@ func (r *renderer) finish() (*Workload, *Failure) {
 }
 
 // blame names the field to fix for a workload that came out invalid: the last
-// step that touched the faulty place, or else the last step, or else the template.
+// step that changed the invalid value, or else the last step, or else the template.
 func (r *renderer) blame(problem *problem) *Failure {
 	if len(r.steps) == 0 {
 		return &Failure{Field: api.Invalid(r.app.TemplatePath.Child(problem.path.String()), problem.detail)}
@@ -215,12 +225,7 @@ func (r *renderer) blame(problem *problem) *Failure {
 	if _, failure := Base(r.app, r.pool); failure != nil {
 		return failure
 	}
-	culprit := r.steps[len(r.steps)-1]
-	for _, step := range r.steps {
-		if overlap(step.target, problem.path) {
-			culprit = step
-		}
-	}
+	culprit := cmp.Or(lastStepAt(r.steps, problem.path), &r.steps[len(r.steps)-1])
 	failure := &Failure{Field: api.Invalid(culprit.Source,
 		fmt.Sprintf("it %s, and the %s is then invalid: %s: %s", culprit.Did, r.app.WorkloadKind, problem.path, problem.detail))}
 	if culprit.Overrider {
@@ -229,14 +234,14 @@ func (r *renderer) blame(problem *problem) *Failure {
 	return failure
 }
 
-func overlap(a, b jsondoc.Path) bool {
-	shared := min(len(a), len(b))
-	return shared > 0 && slices.Equal(a[:shared], b[:shared])
+// Name returns the name for a new workload of a pool: that of the workload which
+// Graft once took over there, or else the default.
+func Name(app *api.App, pool string) string {
+	return cmp.Or(app.Inventory.Names[pool], DefaultName(app, pool))
 }
 
-// Name is the name of a new workload. It depends on nothing but its
-// arguments, so a repeated create is a conflict and not a second workload.
-func Name(app *api.App, pool string) string {
+// DefaultName has no random part, so a repeated create fails and makes no second workload.
+func DefaultName(app *api.App, pool string) string {
 	suffix := api.Digest(jsondoc.Encode([]string{app.Kind, app.Name, pool}))
 	prefix, limit := app.Name+"-"+pool, validation.DNS1123LabelMaxLength
 	if app.WorkloadKind == api.KindStatefulSet {

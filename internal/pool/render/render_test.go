@@ -105,9 +105,10 @@ func TestPatches(t *testing.T) {
 		{name: "the root", operation: "replace", path: "", value: "{}", failure: "path"},
 		{name: "no placeholder in a path", operation: "add", path: "/metadata/labels/{{nodepool}}", value: "x", failure: "invalid"},
 		{name: "a label that the selector needs", operation: "remove", path: "/spec/template/metadata/labels/app", failure: "must match the selector"},
-		{name: "no image", operation: "remove", path: app + "/image", failure: "must name an image"},
-		{name: "a name twice", operation: "replace", path: app + "/name", value: "setup", failure: "also named"},
-		{name: "a costly quantity", operation: "add", path: app + "/resources/limits/cpu", value: `"1e-2000000000"`, failure: "must be a quantity"},
+		{name: "no image", operation: "remove", path: app + "/image", failure: "image: Required"},
+		{name: "a name twice", operation: "replace", path: app + "/name", value: "setup", failure: "another container has this name"},
+		{name: "a costly quantity", operation: "add", path: app + "/resources/limits/cpu", value: `"1e-2000000000"`, failure: "limits.cpu"},
+		{name: "a port out of range", operation: "add", path: app + "/ports/-", value: "{containerPort: 70000}", failure: "ports[0].containerPort"},
 		{name: "a deep path", operation: "add", path: strings.Repeat("/a", 33), failure: "at most 32"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -167,7 +168,7 @@ func TestUnknownFieldsAreListed(t *testing.T) {
 		{"/status", "{}", ""},
 	} {
 		tweaks := fmt.Sprintf(`[{pools: [north], tweaks: {patches: [{operation: add, path: %s, value: %s}]}}]`, c.path, c.value)
-		if got := strings.Join(mustRender(t, appSet(tweaks), north, nil).Dropped, " "); got != c.dropped {
+		if got := fmt.Sprint(mustRender(t, appSet(tweaks), north, nil).Dropped); got != "["+c.dropped+"]" {
 			t.Errorf("adding %s at %s dropped %q, want %q", c.value, c.path, got, c.dropped)
 		}
 	}
@@ -248,10 +249,13 @@ func TestDryRun(t *testing.T) {
 		needArgs = `tweaks: {patches: [{operation: replace, path: /spec/template/spec/containers/0/args/0, value: b}]}`
 	)
 	for tweaks, valid := range map[string]bool{
-		"[{pools: [unbuilt], " + needArgs + "}]":                                          false,
-		"[{nodepoolSelector: {matchLabels: {a: b}}, " + needArgs + "}]":                   false,
-		"[{" + needArgs + "}]":                                                            false,
-		"[{nodepoolSelector: {}, " + addArgs + "}, {pools: [unbuilt], " + needArgs + "}]": true,
+		"[{pools: [unbuilt], " + needArgs + "}]":                                                             false,
+		"[{nodepoolSelector: {matchLabels: {a: b}}, " + needArgs + "}]":                                      false,
+		"[{nodepoolSelector: {matchLabels: {a: b}}, " + addArgs + "}, {pools: [unbuilt], " + needArgs + "}]": true,
+		"[{pools: [unbuilt], " + addArgs + "}, {nodepoolSelector: {matchLabels: {a: b}}, " + needArgs + "}]": true,
+		"[{pools: [one], " + addArgs + "}, {pools: [other], " + needArgs + "}]":                              false,
+		"[{" + needArgs + "}]": false,
+		"[{nodepoolSelector: {}, " + addArgs + "}, {pools: [unbuilt], " + needArgs + "}]":                                                                      true,
 		"[{nodepoolSelector: {matchExpressions: [{key: a, operator: Exists}]}, " + addArgs + "}, {nodepoolSelector: {matchLabels: {a: b}}, " + needArgs + "}]": true,
 	} {
 		if result := DryRun(appSet(tweaks), nil, nil); (len(result.Failures) == 0) != valid || result.Incomplete {

@@ -11,22 +11,24 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 )
 
-// check finds the first of the faults that can be seen without an API server.
-func (p parts) check() *problem {
+// validate returns the first problem that can be found without an API server, or nil.
+func (p parts) validate() *problem {
 	if *p.replicas < 0 {
 		return &problem{replicasPath, "must be 0 or more"}
 	}
-	if bad := checkMetadata(jsondoc.Path{"metadata"}, p.meta.Labels, p.meta.Annotations); bad != nil {
+	if bad := validateMetadata(jsondoc.Path{"metadata"}, p.meta.Labels, p.meta.Annotations); bad != nil {
 		return bad
 	}
-	if bad := checkMetadata(jsondoc.Path{"spec", "template", "metadata"}, p.pod.Labels, p.pod.Annotations); bad != nil {
+	if bad := validateMetadata(jsondoc.Path{"spec", "template", "metadata"}, p.pod.Labels, p.pod.Annotations); bad != nil {
 		return bad
 	}
-	if bad := checkLabels(podSpec.Key("nodeSelector"), p.pod.Spec.NodeSelector); bad != nil {
+	if bad := validateLabels(podSpec.Key("nodeSelector"), p.pod.Spec.NodeSelector); bad != nil {
 		return bad
 	}
 	selector, err := metav1.LabelSelectorAsSelector(p.selector)
@@ -39,14 +41,10 @@ func (p parts) check() *problem {
 	if len(p.pod.Spec.Containers) == 0 {
 		return &problem{podSpec.Key("containers"), "must hold at least one container"}
 	}
-	names := map[string]bool{}
-	if bad := checkContainers(podSpec.Key("containers"), p.pod.Spec.Containers, names); bad != nil {
-		return bad
-	}
-	return checkContainers(podSpec.Key("initContainers"), p.pod.Spec.InitContainers, names)
+	return validateContainers(&p.pod.Spec)
 }
 
-func checkMetadata(path jsondoc.Path, labels, annotations map[string]string) *problem {
+func validateMetadata(path jsondoc.Path, labels, annotations map[string]string) *problem {
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		if errs := validation.IsQualifiedName(strings.ToLower(key)); len(errs) > 0 {
 			return &problem{path.Key("annotations", key), errs[0]}
@@ -55,10 +53,10 @@ func checkMetadata(path jsondoc.Path, labels, annotations map[string]string) *pr
 	if err := apivalidation.ValidateAnnotationsSize(annotations); err != nil {
 		return &problem{path.Key("annotations"), err.Error()}
 	}
-	return checkLabels(path.Key("labels"), labels)
+	return validateLabels(path.Key("labels"), labels)
 }
 
-func checkLabels(path jsondoc.Path, labels map[string]string) *problem {
+func validateLabels(path jsondoc.Path, labels map[string]string) *problem {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		if errs := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(labels[key])...); len(errs) > 0 {
 			return &problem{path.Key(key), errs[0]}
@@ -67,19 +65,25 @@ func checkLabels(path jsondoc.Path, labels map[string]string) *problem {
 	return nil
 }
 
-func checkContainers(path jsondoc.Path, containers []corev1.Container, names map[string]bool) *problem {
-	for i := range containers {
-		name, image := containers[i].Name, containers[i].Image
-		if errs := validation.IsDNS1123Label(name); len(errs) > 0 {
-			return &problem{path.Index(i).Key("name"), errs[0]}
-		}
-		if names[name] {
-			return &problem{path.Index(i).Key("name"), fmt.Sprintf("another container is also named %q", name)}
-		}
-		names[name] = true
-		if image == "" || image != strings.TrimSpace(image) {
-			return &problem{path.Index(i).Key("image"), "must name an image, with no space around it"}
+// validateContainers applies the API server's rules for containers and volumes.
+func validateContainers(pod *corev1.PodSpec) *problem {
+	path, names := field.NewPath(podSpec.String()), map[string]bool{}
+	errs := podspec.ValidateVolumes(pod.Volumes, path.Child("volumes"))
+	validate := func(list string, containers []corev1.Container, init bool) {
+		for i := range containers {
+			container, at := &containers[i], path.Child(list).Index(i)
+			errs = append(errs, podspec.ValidateContainer(container, at, podspec.ContainerOptions{Init: init, Volumes: pod.Volumes})...)
+			if names[container.Name] {
+				errs = append(errs, field.Invalid(at.Child("name"), container.Name, "another container has this name"))
+			}
+			names[container.Name] = true
 		}
 	}
-	return nil
+	validate("containers", pod.Containers, false)
+	validate("initContainers", pod.InitContainers, true)
+	if len(errs) == 0 {
+		return nil
+	}
+	steps := strings.FieldsFunc(errs[0].Field, func(c rune) bool { return strings.ContainsRune(".[]", c) })
+	return &problem{steps, errs[0].ErrorBody()}
 }

@@ -44,8 +44,6 @@ steps:
                   - {operation: add, path: /spec/strategy/type, value: Recreate}
                   - {operation: add, path: /spec/template/metadata/annotations/ring, value: early}
                   - {operation: add, path: /spec/template/spec/containers/0/args/-, value: --early}
-                  - {operation: add, path: /spec/colour, value: red}
-    warns: spec.colour
   - expect: deployment
     labels: "apps.openyurt.io/pool-name=north-${ID}"
     count: 1
