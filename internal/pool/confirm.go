@@ -116,10 +116,11 @@ func (s *appSync) listing(ctx context.Context) (*listing, error) {
 		if err != nil {
 			return nil, fmt.Errorf("list %s: %w", store.resource, err)
 		}
-		return listed, s.listOverriders(ctx, namespace, func(obj *jsondoc.Value) {
-			o := api.DecodeOverrider(obj).Summary()
+		overriders, err := s.listOverriders(ctx, namespace)
+		for _, o := range overriders {
 			listed.overriders[o.Subject] = append(listed.overriders[o.Subject], o)
-		})
+		}
+		return listed, err
 	})
 }
 

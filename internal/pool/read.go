@@ -6,6 +6,7 @@ package pool
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -31,36 +32,61 @@ func (f *Feature) CurrentApp(ctx context.Context, ref api.Ref) (*api.App, error)
 	return api.DecodeApp(ref.Kind, obj), nil
 }
 
-// CurrentOverriders returns the overriders that name an app now.
+// CurrentOverriders returns the overriders that name an app now. They may be summaries.
 func (f *Feature) CurrentOverriders(ctx context.Context, app api.Ref) ([]*api.Overrider, error) {
 	if f.env.Client == nil {
 		return f.overridersOf.Get(app.String()), nil
 	}
-	var found []*api.Overrider
-	err := f.listOverriders(ctx, app.Namespace, func(obj *jsondoc.Value) {
-		if obj.Get("subject", "kind").Is(app.Kind) && obj.Get("subject", "name").Is(app.Name) {
-			found = append(found, api.DecodeOverrider(obj))
-		}
-	})
-	return found, err
+	all, err := f.listOverriders(ctx, app.Namespace)
+	return slices.DeleteFunc(all, func(o *api.Overrider) bool { return o.Subject != app }), err
 }
 
-func (f *Feature) listOverriders(ctx context.Context, namespace string, each func(*jsondoc.Value)) error {
-	_, err := f.env.Client.List(ctx, kube.Query{Resource: api.Overriders, Namespace: namespace}, each)
+// listOverriders returns summaries of the overriders that a namespace has now.
+// It lists only their metadata, and reads the rest of those that the cache lacks.
+func (f *Feature) listOverriders(ctx context.Context, namespace string) ([]*api.Overrider, error) {
+	var listed []kube.Identity
+	query := kube.Query{Resource: api.Overriders, Namespace: namespace, MetadataOnly: true}
+	_, err := f.env.Client.List(ctx, query, func(obj *jsondoc.Value) { listed = append(listed, kube.IdentityOf(obj)) })
 	if err != nil && !kube.IsNotServed(err) {
-		return fmt.Errorf("list the overriders in %s: %w", namespace, err)
+		return nil, fmt.Errorf("list the overriders in %s: %w", namespace, err)
 	}
-	return nil
+	var all []*api.Overrider
+	for _, id := range listed {
+		o, _ := f.overriders.Get(id.Key())
+		if o == nil || o.Version != id.Version {
+			if o, err = f.readOverrider(ctx, id.Key()); err != nil {
+				return nil, err
+			}
+		}
+		if o != nil {
+			all = append(all, o.Summary())
+		}
+	}
+	return all, nil
+}
+
+// readOverrider returns nil if there is no such overrider. It lists by name, which needs no right to get.
+func (f *Feature) readOverrider(ctx context.Context, key kube.Key) (found *api.Overrider, _ error) {
+	query := kube.Query{Resource: api.Overriders, Namespace: key.Namespace, FieldSelector: "metadata.name=" + key.Name}
+	_, err := f.env.Client.List(ctx, query, func(obj *jsondoc.Value) { found = api.DecodeOverrider(obj) })
+	if err != nil {
+		return nil, fmt.Errorf("read the overrider %s: %w", key, err)
+	}
+	return found, nil
 }
 
 // Overrider returns the overrider that is in force for an app, or nil. It asks
 // the API server only for one that is too large to cache.
 func (f *Feature) Overrider(ctx context.Context, app api.Ref) (*api.Overrider, error) {
-	if cached := f.cachedOverrider(app); cached == nil || !cached.Partial {
+	cached := f.cachedOverrider(app)
+	if cached == nil || !cached.Partial {
 		return cached, nil
 	}
-	overriders, err := f.CurrentOverriders(ctx, app)
-	return oldest(overriders), err
+	current, err := f.readOverrider(ctx, cached.Key())
+	if current == nil || current.Subject != app {
+		return nil, err
+	}
+	return current, nil
 }
 
 // currentPool returns a NodePool as it is now, or nil if there is none. A missing CRD is an error.
