@@ -117,3 +117,28 @@ func TestExplainGivesASavedPodItsNamespace(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
+
+func TestExplainWarnsThatTheAllowListWouldRefuseTheNextChange(t *testing.T) {
+	const allowList = `{apiVersion: v1, kind: ConfigMap, metadata: {name: kruise-configuration, namespace: graft-system},
+  data: {SidecarSet_PatchPodMetadata_WhiteList: '{"rules":[{"allowedAnnotationKeyExprs":["^team$"]}]}'}}`
+	withCluster(t, documents(proxySet+"  patchPodMetadata: [{annotations: {team: a, tier: b}}]\n", allowList))
+	if got := runWith(t, "", "explain", "sidecarset/proxy"); !strings.Contains(got.stdout, "does not allow the annotations tier\n") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestExplainFindsGraftsNamespace(t *testing.T) {
+	const webhooks = `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: graft-pods},
+  webhooks: [{clientConfig: {service: {namespace: platform}}}]}`
+	elsewhere := strings.Replace(graftDeployment, "graft-system", "ops", 1)
+	for want, objects := range map[string]string{
+		"platform":     documents(webhooks, elsewhere),
+		"ops":          elsewhere,
+		"graft-system": documents(elsewhere, strings.Replace(graftDeployment, "graft-system", "tenant", 1)),
+	} {
+		withCluster(t, objects)
+		if got := runWith(t, proxySet, "explain", "-f-"); !strings.Contains(got.stderr, "not installed in "+want+":") {
+			t.Errorf("want namespace %s, got %+v", want, got)
+		}
+	}
+}

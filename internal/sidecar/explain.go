@@ -1,6 +1,7 @@
 package sidecar
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -87,14 +88,18 @@ func (f *Feature) explainInjection(ctx context.Context, s *Set, subject explaine
 		details = append(details, "it is a canary, and stands in for sidecarset/"+base)
 	}
 	record, _ := readRecord(subject.pod)
+	running := twinsIn(subject.pod, s.Name)
 	if k := o.alreadyIn(subject.pod, record.hashes[s.Name]); k != nil {
-		return "has injected " + o.describe(k), append(details, "a pod created now would get "+choice)
+		return "has injected " + o.describeAs(k, running), append(details, "a pod created now would get "+choice)
 	}
 	switch stored := subject.pod.Get("metadata", "uid").Present(); {
 	case stored && slices.Contains(record.injected, s.Name):
 		summary = "has injected an earlier revision"
 		if name := record.hashes[s.Name].ControllerRevision; name != "" {
 			summary += " " + name
+		}
+		if running != "" {
+			summary += " (" + running + ")"
 		}
 	case stored:
 		summary = "selects the pod, which was created without its sidecars: recreate the pod to get them"
@@ -118,7 +123,10 @@ func (o revisionChoices) choice(selectedForUpdate bool) string {
 	}
 }
 
-func (o revisionChoices) describe(k *compiledRevision) string {
+func (o revisionChoices) describe(k *compiledRevision) string { return o.describeAs(k, "") }
+
+// describeAs lists the containers of a running pod, if given, in place of those that a new pod would get.
+func (o revisionChoices) describeAs(k *compiledRevision, running string) string {
 	which, name := "pinned", k.revision
 	if k == o.latest {
 		which = "latest"
@@ -130,7 +138,7 @@ func (o revisionChoices) describe(k *compiledRevision) string {
 	for _, s := range k.sidecars {
 		containers = append(containers, s.name+"="+s.raw.Value().Get("image").Str())
 	}
-	return fmt.Sprintf("the %s revision %s (%s)", which, name, strings.Join(containers, ", "))
+	return fmt.Sprintf("the %s revision %s (%s)", which, name, cmp.Or(running, strings.Join(containers, ", ")))
 }
 
 func (s *Set) scope() string {
@@ -158,6 +166,11 @@ func (f *Feature) explainSet(ctx context.Context, s *Set) feature.Finding {
 	finding.Details = f.choicesOf(ctx, s).choices()
 	if base := s.Base(); base != "" {
 		finding.Details = append(finding.Details, "it is a canary, and stands in for sidecarset/"+base)
+	}
+	allowed, _ := f.allowLists.Get(kube.Key{Namespace: f.system, Name: allowListName})
+	if keys := allowed.refusedKeys(s); len(keys) > 0 {
+		finding.Details = append(finding.Details, fmt.Sprintf("warning: the next change to the set will be refused, because ConfigMap %s/%s does not allow the annotations %s",
+			f.system, allowListName, strings.Join(keys, ", ")))
 	}
 	if len(s.namespaces) > 0 && len(f.namespacesOf(s)) == 0 {
 		finding.Details = append(finding.Details, "no namespace matches at present")

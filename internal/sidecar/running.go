@@ -8,6 +8,8 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 )
 
+const workingSuffix = " (working)"
+
 // A Running is one set's sidecars in a running pod. It comes from the pod alone,
 // so it also serves a user who may not read SidecarSets.
 type Running struct {
@@ -44,6 +46,17 @@ func RunningIn(pod *jsondoc.Value) []Running {
 	return all
 }
 
+// twinsIn returns a set's Running.Containers if they include twins, whose images
+// swap with each upgrade and so cannot be told from the revision.
+func twinsIn(pod *jsondoc.Value, set string) string {
+	for _, running := range RunningIn(pod) {
+		if running.Set == set && strings.Contains(running.Containers, workingSuffix) {
+			return running.Containers
+		}
+	}
+	return ""
+}
+
 // roleOf reports whether a container is one of the sidecars, and returns a suffix if it is a twin.
 func roleOf(container string, sidecars []string, working WorkingTwins) (suffix string, ok bool) {
 	for _, name := range sidecars {
@@ -51,7 +64,7 @@ func roleOf(container string, sidecars []string, working WorkingTwins) (suffix s
 		case container == name:
 			return "", true
 		case container == working[name]:
-			return " (working)", true
+			return workingSuffix, true
 		case working[name] != "" && (container == first || container == second):
 			return " (idle)", true
 		}
