@@ -264,7 +264,11 @@ func switchFromJaeger(r switchingRig) {
 
 	backup := r.WriteFile("backup.json", []byte(r.Kubectl(append([]string{"get", "-o", "json"}, webhooks...)...)))
 	r.plan("switch-from-jaeger-operator", "from", "jaeger-operator")
-	r.switchKilled(nil, "from", "jaeger-operator")
+	if said := r.switchAtOnce("from", "jaeger-operator", "--dry-run", "--agent-image=agent:9"); strings.Count(said, "gets a new pod template") != 4 {
+		r.t.Errorf("with another default image, the plan must name all four Deployments:\n%s", said)
+	}
+	r.switchKilled(nil, "from", "jaeger-operator", "--agent-image=jaegertracing/jaeger-agent:1.62.0")
+	r.In(cluster.SystemNamespace).Expect("configmap/graft-feature-tracing", `{data: {agentImage: {$regex: "1.62.0"}}}`)
 	r.Expect(webhooks[0], `{webhooks: [{name: jaeger.kb.io}]}`)
 	const injected = "deployment?labelSelector=sidecar.jaegertracing.io/injected=main"
 	r.In("").ExpectCount(injected, 4, `{metadata: {annotations: {graft.dev/tracing: {$not: null}}}}`)

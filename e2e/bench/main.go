@@ -24,10 +24,11 @@ var parts = []struct {
 	{"memory", (*bench).footprint},
 	{"scale", (*bench).tenTimesFurther},
 	{"size", (*bench).reviewSizes},
+	{"status", (*bench).statusCommand},
 }
 
 func main() {
-	only := flag.String("only", "", "comma-separated parts to run: cpu, create, memory, scale, size (default all)")
+	only := flag.String("only", "", "comma-separated parts to run: cpu, create, memory, scale, size, status (default all)")
 	rounds := flag.Int("rounds", 3, "times that each comparison is made; the median counts")
 	flag.Parse()
 	cluster.Main(func(t cluster.T) {

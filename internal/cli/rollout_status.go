@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -8,12 +9,15 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/graft/graft/internal/feature"
+	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/preview/report"
 )
 
@@ -58,14 +62,31 @@ func rolloutStatus(ctx context.Context, args []string, p *Program) error {
 		read: func(ctx context.Context) (*feature.Rollout, error) { return object.reader.Rollout(ctx, object.Target) },
 	}
 	rollout, err := w.wait(ctx)
-	if err != nil || !rollout.Done {
-		return err
+	if err != nil {
+		return fmt.Errorf("%w%s", err, object.unreadyPod(ctx, rollout))
+	}
+	if !rollout.Done {
+		return nil
 	}
 	fmt.Fprintf(p.Out, "%s successfully rolled out: %s\n", w.name, report.Printable(rollout.Message))
-	if rollout.Updated < rollout.Total {
-		p.printPassedOver(ctx, object)
-	}
+	p.printPassedOver(ctx, object)
 	return nil
+}
+
+// unreadyPod names a pod of the workload that a rollout waits for, and says why
+// it is not ready. It only adds to an error, so it returns "" if it cannot tell.
+func (o *openObject) unreadyPod(ctx context.Context, rollout *feature.Rollout) (suffix string) {
+	if rollout == nil || rollout.PodSelector == "" {
+		return ""
+	}
+	query := kube.Query{Resource: kube.Pods, Namespace: o.Key.Namespace, LabelSelector: rollout.PodSelector}
+	_, _ = o.Client.List(ctx, query, func(pod *jsondoc.Value) {
+		if ready := kube.ConditionOf(pod, "Ready"); suffix == "" && !ready.Get("status").Is("True") {
+			why := cmp.Or(ready.Get("message").Str(), "it is "+pod.Get("status", "phase").Str())
+			suffix = report.Printable(fmt.Sprintf("; pod %s is not ready: %s", kube.KeyOf(pod), why))
+		}
+	})
+	return suffix
 }
 
 // printPassedOver names what a finished rollout did not update. The rollout has succeeded even if that fails.
@@ -75,7 +96,9 @@ func (p *Program) printPassedOver(ctx context.Context, object *openObject) {
 		p.warn("cannot name what was passed over: " + err.Error())
 		return
 	}
-	items := itemsOf(reports[0], func(item feature.Item) bool { return item.State != feature.Updated && item.State != feature.Injected })
+	items := itemsOf(reports[0], func(item feature.Item) bool {
+		return slices.Contains([]feature.State{feature.Held, feature.Missing, feature.Failed}, item.State)
+	})
 	for _, item := range items[:min(len(items), maxPassedOver)] {
 		fmt.Fprintln(p.Out, report.Printable(fmt.Sprintf("Passed over %s: %s", report.ItemName(item), item.Reason)))
 	}
@@ -96,7 +119,7 @@ type waiter struct {
 	lastLine string
 }
 
-// wait returns the last state that it read.
+// wait returns the last state that it read, also after a stall or a timeout.
 func (w *waiter) wait(ctx context.Context) (*feature.Rollout, error) {
 	defer w.eraseBar()
 	start := time.Now()
@@ -114,7 +137,7 @@ func (w *waiter) wait(ctx context.Context) (*feature.Rollout, error) {
 		if !rollout.Stalled {
 			movedAt = time.Now()
 		} else if w.once || time.Since(movedAt) >= stallGrace {
-			return nil, fmt.Errorf("%s has stalled: %s", w.name, report.Printable(rollout.Message))
+			return rollout, fmt.Errorf("%s has stalled: %s", w.name, report.Printable(rollout.Message))
 		}
 		w.show(rollout, time.Since(start))
 		if w.once {
@@ -124,7 +147,7 @@ func (w *waiter) wait(ctx context.Context) (*feature.Rollout, error) {
 		select {
 		case <-time.After(max(pollInterval, 3*took)):
 		case <-ctx.Done():
-			return nil, fmt.Errorf("%s waiting for %s: %s", whyEnded(ctx), w.name, report.Printable(rollout.Message))
+			return rollout, fmt.Errorf("%s waiting for %s: %s", whyEnded(ctx), w.name, report.Printable(rollout.Message))
 		}
 		readAt := time.Now()
 		next, err := w.read(ctx)

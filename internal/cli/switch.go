@@ -41,8 +41,15 @@ type switchOptions struct {
 
 func switchFrom(ctx context.Context, args []string, p *Program) error {
 	o, flags := new(switchOptions), flag.NewFlagSet("switch from", flag.ContinueOnError)
+	agentImage := flags.String("agent-image", "", "for jaeger-operator, the default agent `IMAGE` that it ran with")
 	if err := o.parse(flags, args, aboutSwitchFrom, p); err != nil {
 		return err
+	}
+	if *agentImage != "" {
+		if o.Upstream.Name != "jaeger-operator" {
+			return usageErrorf("--agent-image is only for jaeger-operator")
+		}
+		o.Settings = map[string]string{"agentImage": *agentImage}
 	}
 	return o.run(ctx, p, switchover.From, "from "+o.Upstream.Title+" to Graft")
 }

@@ -76,4 +76,6 @@ type Rollout struct {
 	Stalled bool
 	// Message is one line. Until the rollout is done, it names the pod or workload that it waits for.
 	Message string
+	// PodSelector selects the pods of that workload, for a feature that does not watch them itself.
+	PodSelector string
 }

@@ -26,6 +26,8 @@ const (
 	featureFile = "deploy/20-%s.yaml"
 )
 
+var markerLabelPath = jsondoc.Path{"metadata", "labels", "graft.dev/feature"}
+
 // A shipped is one object of deploy/, for Graft's namespace in this cluster.
 type shipped struct {
 	resource kube.Resource
@@ -33,6 +35,10 @@ type shipped struct {
 }
 
 func (s shipped) ref() kube.Ref { return s.resource.At(kube.KeyOf(s.obj)) }
+
+func (s shipped) hasSettings() bool {
+	return s.obj.Get(markerLabelPath...).Present() && s.obj.Get("data").Present()
+}
 
 func (s shipped) isWebhook() bool { return slices.Contains(webhookResources, s.resource) }
 
@@ -60,6 +66,11 @@ func (p *planner) shippedIn(ctx context.Context, pattern string) ([]shipped, err
 				return nil, fmt.Errorf("%s: %w", object.Source, err)
 			}
 			doc.Set(jsondoc.Path{"metadata", "annotations", corev1.LastAppliedConfigAnnotation}, jsondoc.String(string(object.JSON)))
+			if doc.Get(markerLabelPath...).Present() {
+				for key, value := range p.options.Settings {
+					doc.Set(jsondoc.Path{"data", key}, jsondoc.String(value))
+				}
+			}
 			all = append(all, shipped{resource, doc.Root()})
 		}
 	}
@@ -97,7 +108,11 @@ func (p *planner) planInstall(ctx context.Context) error {
 	objects, err := p.shippedIn(ctx, featureFile)
 	p.step(func(ctx context.Context) error {
 		for _, s := range objects {
-			if _, err := p.createIfAbsent(ctx, s.resource, s.obj); err != nil {
+			created, err := p.createIfAbsent(ctx, s.resource, s.obj)
+			if err == nil && !created && s.hasSettings() {
+				err = p.edit(ctx, s.ref(), func(doc *jsondoc.Doc) { doc.Merge(jsondoc.Path{"data"}, s.obj.Get("data")) })
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -171,6 +186,18 @@ func (p *planner) findRolls(ctx context.Context, systemNamespace string) error {
 	cluster, err := preview.New(ctx, options)
 	if err != nil {
 		return err
+	}
+	objects, err := p.shippedIn(ctx, featureFile)
+	if err != nil {
+		return err
+	}
+	for _, s := range objects {
+		if !s.hasSettings() {
+			continue
+		}
+		if _, err := cluster.Apply(ctx, []manifest.Object{{JSON: s.obj.Raw()}}); err != nil {
+			return err
+		}
 	}
 	pending, err := cluster.Pending(ctx)
 	if err != nil {

@@ -48,6 +48,8 @@ type Options struct {
 	Cluster preview.Options
 	// Namespace is the one that the upstream system runs in. If it is empty, the plan finds it.
 	Namespace string
+	// Settings go into the features' markers, such as agentImage for tracing.
+	Settings map[string]string
 	// Saved holds upstream's objects, for going back from a switch that left no record in the cluster.
 	Saved []jsondoc.Raw
 }
