@@ -128,6 +128,9 @@ func checkWebhooks(ours []*configuration) (Result, string) {
 	if names := namesWith(ours, func(_ *configuration, w webhook) bool { return len(w.caBundle) == 0 }); names != "" {
 		return Failed, "no caBundle in " + names + ", so the API server cannot call Graft"
 	}
+	if slices.ContainsFunc(ours, func(c *configuration) bool { return c.unreachable }) {
+		return Failed, fmt.Sprintf("the API server cannot reach Graft; the annotation %s on %s has its error", UnreachableAnnotation, ProbeName)
+	}
 	return Passed, message.Count(len(ours), "configuration", "configurations")
 }
 

@@ -40,6 +40,10 @@ func TestHealthChecks(t *testing.T) {
 
 	expect("problem: graft-guard is missing")(checkWebhooks([]*configuration{pods}))
 	expect("problem: no caBundle in graft-guard,")(checkWebhooks([]*configuration{pods, ours("graft-guard", webhook{})}))
+	guard, probe := ours("graft-guard", pods.webhooks[0]), ours(ProbeName, pods.webhooks[0])
+	expect("ok: 3 configurations")(checkWebhooks([]*configuration{pods, guard, probe}))
+	probe.unreachable = true
+	expect("problem: the API server cannot reach Graft")(checkWebhooks([]*configuration{pods, guard, probe}))
 	expect("problem: no webhook trusts a CA")(checkCertificate([]*configuration{pods}, now))
 	expect("ok: no")(checkFailingOpen([]*configuration{pods, ours("graft-guard", webhook{})}))
 	expect("problem: graft-guard:")(checkFailingOpen([]*configuration{pods, ours("graft-guard", webhook{failsOpen: true})}))

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/pool/api"
@@ -36,7 +38,7 @@ func (f *Feature) report(app *api.App) feature.Report {
 		for _, pool := range render.Pools(app, f.NodePoolsFor(app)) {
 			items = append(items, f.poolItem(merge.Target{App: app, Pool: pool, Overrider: overrider}, live[pool.Name]))
 		}
-		rollout = f.rolloutOf(app, items)
+		rollout = f.rolloutOf(app, items, live)
 	}
 	report := feature.Report{Resource: app.Ref().Resource(), Key: app.Key(), Rollout: rollout, Items: func() []feature.Item { return items }}
 	if rollout.Stalled {
@@ -97,7 +99,16 @@ func (w *workload) rolloutState() (feature.State, string) {
 	return feature.Updating, pods
 }
 
-func (f *Feature) rolloutOf(app *api.App, items []feature.Item) *feature.Rollout {
+// podSelector returns "" if w is nil or its selector is not in the cache.
+func (w *workload) podSelector() string {
+	var selector *metav1.LabelSelector
+	if w == nil || w.object.Value().Get("spec", "selector").Decode(&selector) != nil || selector == nil {
+		return ""
+	}
+	return metav1.FormatLabelSelector(selector)
+}
+
+func (f *Feature) rolloutOf(app *api.App, items []feature.Item, live map[string]*workload) *feature.Rollout {
 	rollout := &feature.Rollout{Total: len(items)}
 	var awaited, failed string
 	for _, item := range items {
@@ -106,9 +117,9 @@ func (f *Feature) rolloutOf(app *api.App, items []feature.Item) *feature.Rollout
 		case item.State == feature.Updated:
 			rollout.Updated++
 		case item.State == feature.Failed && failed == "":
-			failed = line
-		case item.State != feature.Held && awaited == "":
-			awaited = line
+			failed, rollout.PodSelector = line, live[item.Name].podSelector()
+		case item.State != feature.Held && awaited == "" && failed == "":
+			awaited, rollout.PodSelector = line, live[item.Name].podSelector()
 		}
 	}
 	status := app.Status.Value()

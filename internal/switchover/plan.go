@@ -180,6 +180,13 @@ func (p *planner) checkGraftRuns(ctx context.Context) error {
 	if result, _ := install.CheckLeader(lease, time.Now()); err == nil && result != install.Passed {
 		return fmt.Errorf("no replica of Graft runs in namespace %s; apply deploy/0*.yaml first, and wait for its pods", p.home)
 	}
+	if err != nil {
+		return err
+	}
+	probe, err := p.find(ctx, kube.ValidatingWebhookConfigurations.At(kube.Key{Name: install.ProbeName}))
+	if problem := probe.Get("metadata", "annotations", install.UnreachableAnnotation); problem.Present() {
+		return fmt.Errorf("the API server cannot reach Graft: %s", problem.Str())
+	}
 	return err
 }
 
