@@ -66,7 +66,7 @@ func decide(w, old *workload, c cluster) decision {
 	if why := reasonToSkip(w); why != "" {
 		return decision{action: actNone, reasons: []string{why}}
 	}
-	want := choose(w.kind, w.Metadata.Annotations[injectKey], c.namespace)
+	want := choose(w.kind, injectValue(w.raw.Value()), c.namespace)
 	d := decider{w: w, old: old, cluster: c, history: historyOf(w, old, c)}
 	d.reasons = []string{want.Reason}
 	switch {
@@ -118,7 +118,7 @@ func (d *decider) bindingFor(want tenancy.Choice) binding {
 		return binding{key: lostNow.Instance, deleted: true}
 	case key == "" && lostBefore.holdsFor(want):
 		return binding{key: lostBefore.Instance, deleted: true}
-	case key == "":
+	case !isInstanceKey(key):
 		return binding{}
 	}
 	// A workload that was created after the deletion is being restored, and its instance may follow.

@@ -280,3 +280,17 @@ func TestServiceNameOfACopy(t *testing.T) {
 		wantYAML(t, c.create(t, tc.o.annotated(t, "false")).pod("containers", "0"), `{name: app}`)
 	}
 }
+
+func TestOddAnnotationsLeaveTheWorkloadValid(t *testing.T) {
+	injected := clusterOf(jaeger(t, "shop/main", "{}")).create(t, web(t, "true", oneApp))
+	c := clusterOf()
+	removed := c.create(t, injected.annotated(t, strings.Repeat("x", 200<<10)))
+	if size := len(removed.annotation(lostKey)); size == 0 || size > 1<<10 {
+		t.Errorf("%s has %d bytes", lostKey, size)
+	}
+	c.wasDeleted = func(string) bool { return false }
+	damaged := c.create(t, injected.with(t, "/metadata/annotations/graft.dev~1tracing", `'{"instance":"shop/no name"}'`))
+	if label := damaged.value("metadata", "labels", injectedKey); label.Present() {
+		t.Errorf("the label is %s", label.Raw())
+	}
+}

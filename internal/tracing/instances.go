@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -75,11 +74,7 @@ func (l *deletionLog) has(key string) bool {
 
 // existsOnServer asks the API server whether the instance with a key exists and serves a namespace.
 func (f *Feature) existsOnServer(ctx context.Context, key, served string) (bool, error) {
-	// The key comes from a record, which a user may have edited.
 	namespace, name, _ := strings.Cut(key, "/")
-	if len(validation.IsDNS1123Label(namespace)) > 0 || len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return false, nil
-	}
 	ctx, cancel := kube.WithCacheTimeout(ctx)
 	defer cancel()
 	obj, err := f.env.Client.Get(ctx, jaegers.At(kube.Key{Namespace: namespace, Name: name}))

@@ -2,6 +2,9 @@ package tracing
 
 import (
 	"encoding/json"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -38,6 +41,13 @@ func parseRecord(text string) (record, bool) {
 		return record{}, false
 	}
 	return r, true
+}
+
+// isInstanceKey checks a namespace/name from a record, which a user may have edited.
+// A damaged one must not reach a label or a request's path.
+func isInstanceKey(key string) bool {
+	namespace, name, _ := strings.Cut(key, "/")
+	return len(validation.IsDNS1123Label(namespace)) == 0 && len(validation.IsDNS1123Subdomain(name)) == 0
 }
 
 func (r record) String() string {
@@ -80,5 +90,5 @@ func parseLostInstance(text string) (lost lostInstance) {
 
 // holdsFor reports whether the annotations still ask for the same. If not, a person has chosen anew.
 func (l lostInstance) holdsFor(want tenancy.Choice) bool {
-	return l.Instance != "" && l.Name == want.Name
+	return isInstanceKey(l.Instance) && l.Name == want.Name
 }
