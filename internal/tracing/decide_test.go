@@ -85,7 +85,7 @@ func TestFit(t *testing.T) {
 		{"other protocol", `{}`, `{containers: [{name: app, ports: [{containerPort: 6831}]}]}`, true, ""},
 		{"native sidecar's port", `{}`, `{hostNetwork: true, containers: [{name: app}], initContainers: [{name: side, restartPolicy: Always, ports: [{containerPort: 5778}]}]}`, true, `"side"`},
 		{"host network", `{}`, `{hostNetwork: true, containers: [{name: app}]}`, true, "host ports"},
-		{"host port clash", `{}`, `{hostNetwork: true, containers: [{name: app, ports: [{containerPort: 6831, protocol: UDP}]}]}`, false, "host port 6831/UDP"},
+		{"host port clash", `{}`, `{hostNetwork: true, containers: [{name: app, ports: [{containerPort: 6831, protocol: UDP}]}]}`, false, "under hostNetwork"},
 		{"host port on one address", `{}`, `{hostNetwork: true, containers: [{name: app, ports: [{containerPort: 5778, hostIP: 192.0.2.1}]}]}`, true, "5778"},
 		{"own ports clash", `{agent: {options: {http-server.host-port: ":14271"}}}`, `{hostNetwork: true, containers: [{name: app}]}`, false, "14271"},
 		{"missing volume", mounts, oneApp, false, `volume "data"`},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -45,7 +46,12 @@ func podAfter(w *workload, edits []edit, name string) podspec.Pod {
 func incompatibility(pod podspec.Pod) string {
 	c := pod.Sidecars[0]
 	if problems := pod.CheckSidecar(c); len(problems) > 0 {
-		return c.Name() + " " + problems[0]
+		problem := c.Name() + " " + problems[0]
+		if strings.Contains(problem, "host port") {
+			// The agent declares no host port, so its owner would not know where one came from.
+			problem += " (under hostNetwork every port is a host port; spec.agent.options moves the agent's)"
+		}
+		return problem
 	}
 	// Unlike a SidecarSet, tracing does not raise pod-level requests: removal could not restore them.
 	raised := pod.RequestsToRaise()
