@@ -15,6 +15,9 @@ func injectSidecars(ctx context.Context, f *sidecar.Feature, req *admission.Requ
 		return err
 	}
 	warnings, errs := sidecar.Inject(req.Object, revisions)
+	if !req.DryRun {
+		f.RecordProblems(req.Namespace, warnings, errs)
+	}
 	for _, warning := range warnings {
 		req.Warnf("%s", warning.Message)
 	}

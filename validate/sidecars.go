@@ -2,6 +2,7 @@ package validate
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -16,10 +17,15 @@ func requireSidecars(ctx context.Context, f *sidecar.Feature, req *admission.Req
 	if len(missing) == 0 {
 		return err
 	}
+	const lacks = "spec.containers: the pod lacks the sidecars of SidecarSet %s, which Graft had no chance to inject; create it again"
 	var names []string
+	var errs []sidecar.Problem
 	for _, set := range missing {
 		names = append(names, strconv.Quote(set.Name))
+		errs = append(errs, sidecar.Problem{Set: set, Message: fmt.Sprintf(lacks, strconv.Quote(set.Name))})
 	}
-	return admission.Denyf("spec.containers: the pod lacks the sidecars of SidecarSet %s, which Graft had no chance to inject; create it again",
-		strings.Join(names, ", "))
+	if !req.DryRun {
+		f.RecordProblems(req.Namespace, nil, errs)
+	}
+	return admission.Denyf(lacks, strings.Join(names, ", "))
 }

@@ -3,6 +3,7 @@ package jsondoc
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 )
@@ -152,7 +153,9 @@ func (d *Doc) adopt(value Raw) *Value {
 		return value.Value()
 	}
 	spare := d.root.source.values[:1]
-	spare[0], d.root.source.values = Value{raw: value, kind: kindByFirstByte[value[0]]}, spare[1:]
+	// Its members use the same memory. Its offset must match none of the document's extents.
+	spare[0] = Value{raw: value, kind: kindByFirstByte[value[0]], source: d.root.source, offset: math.MinInt32}
+	d.root.source.values = spare[1:]
 	return &spare[0]
 }
 

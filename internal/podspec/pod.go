@@ -1,6 +1,7 @@
 package podspec
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -93,6 +94,9 @@ func (c Container) Volumes(yield func(VolumeUse, *jsondoc.Value) bool) {
 				return
 			}
 		}
+	}
+	if !bytes.Contains(c.Get("env").Raw(), []byte(UseEnvFile)) {
+		return // much cheaper than opening every variable
 	}
 	for _, variable := range c.Get("env").Items() {
 		if name := variable.Get("valueFrom", string(UseEnvFile), "volumeName"); name.Present() && !yield(UseEnvFile, name) {

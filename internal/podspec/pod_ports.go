@@ -1,6 +1,7 @@
 package podspec
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -79,7 +80,8 @@ func (p Pod) shadowedBy(sidecar Container, port *jsondoc.Value) Container {
 	behindSidecar := false
 	for c := range p.Containers {
 		behindSidecar = behindSidecar || c == sidecar
-		if slices.Contains(p.Sidecars, c) || !c.Runs() || !slices.ContainsFunc(c.ports(), namesake) {
+		// Searching the text first is cheaper than opening every container.
+		if slices.Contains(p.Sidecars, c) || !bytes.Contains(c.Raw(), name.Text()) || !c.Runs() || !slices.ContainsFunc(c.ports(), namesake) {
 			continue
 		}
 		if behindSidecar {

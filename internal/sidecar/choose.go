@@ -16,8 +16,11 @@ type ChosenRevision struct {
 	set *Set
 	// kept means that the pod already has this revision, so its sidecars are not built again.
 	kept bool
-	// pinErr is set, in place of a revision, if the pod needs a pinned revision that is lost.
-	pinErr error
+	// replaces is what a pod that is created again has from earlier injections.
+	replaces []earlierRevision
+	// err is set, in place of a revision, if the pod must be refused: its pinned
+	// revision is lost, for example.
+	err error
 }
 
 // ChooseRevisions returns the revision that each set gives a new pod, in the
@@ -38,7 +41,8 @@ func (f *Feature) ChooseRevisions(ctx context.Context, namespace string, pod *js
 		chosen[i] = ChosenRevision{compiledRevision: choices.alreadyIn(pod, earlier.hashes[s.Name]), set: s, kept: true}
 		if chosen[i].compiledRevision == nil {
 			chosen[i].kept = false
-			chosen[i].compiledRevision, chosen[i].pinErr = f.draw(choices, podLabels)
+			chosen[i].compiledRevision, chosen[i].err = f.draw(choices, podLabels)
+			chosen[i].replaces = f.earlierRevisions(s, earlier.hashes)
 		}
 	}
 	return chosen, nil

@@ -9,45 +9,74 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 )
 
-// injectedEnv marks a container as a sidecar.
-const injectedEnv = "IS_INJECTED"
+// InjectedEnv marks a container as a sidecar.
+const InjectedEnv = "IS_INJECTED"
 
-// A compiledRevision is one revision of a set, encoded ahead of time so that injecting it is
-// mostly copying bytes. It is read-only.
+// A compiledRevision is one revision of a set, encoded ahead of time so that
+// injecting it is mostly copying bytes. It is read-only.
 type compiledRevision struct {
 	setName string
 	// revision is empty for a set whose first revision has not been written yet.
 	revision string
 	// sidecars holds the init containers and then the others, with both twins of a hot one.
-	sidecars    []sidecar
-	volumes     []named
+	sidecars []sidecar
+	// jobSidecars takes the place of sidecars in a pod that runs to completion.
+	jobSidecars []sidecar
+	// volumes holds those that the sidecars use, in order of use.
+	volumes     []volume
 	pullSecrets []named
 	patches     []MetadataPatch
-	hot         []string
+	// hot holds the names of the sidecars that have twins.
+	hot []string
 
 	hash, imageless hashTemplate
 }
 
+// named is an encoded item of one of a pod's lists.
 type named struct {
 	name string
 	raw  jsondoc.Raw
 }
 
-// A sidecar is one container as it goes into a pod, before what depends on the pod.
+type volume struct {
+	named
+	spec *corev1.Volume
+	// firstUser is the name of a sidecar that uses it.
+	firstUser string
+}
+
+// equals reports whether a pod's volume is this one, apart from defaults.
+func (v volume) equals(ofPod *jsondoc.Value) bool {
+	var other corev1.Volume
+	return podspec.Decode(ofPod, &other) == nil && podspec.SameVolume(*v.spec, other)
+}
+
+// A sidecar is one container as it goes into a pod, without what depends on the pod.
 type sidecar struct {
 	named
-	revision *compiledRevision
-	spec     *Container
-	init     bool
-	before   bool
-	// volumes are those that its own mounts and devices name.
-	volumes []string
-	// lastEnv are the variables of raw that stay last, whatever is added.
-	lastEnv []jsondoc.Raw
-	sizer   *sizer
+	spec *Container
+	// init says which of the pod's lists it goes into, and before on which side of the pod's own containers.
+	init, before bool
+	stage        stage
+	secondTwin   bool
+	// trailingEnv counts the variables at the end of env that stay last, whatever is added.
+	trailingEnv  int
+	sizer        *sizer
+	resourcesKey string
 }
+
+// A stage orders the sidecars of a pod by when they start.
+type stage int
+
+const (
+	initStage stage = iota
+	// jobStage is for containers that become native sidecars. They still start after every init container.
+	jobStage
+	mainStage
+)
 
 // A position is a container's place in a template.
 type position struct {
@@ -55,14 +84,7 @@ type position struct {
 	index int
 }
 
-func listName(init bool) string {
-	if init {
-		return "initContainers"
-	}
-	return "containers"
-}
-
-func (p position) path() *field.Path { return specPath.Child(listName(p.init)).Index(p.index) }
+func (p position) path() *field.Path { return specPath.Child(podspec.ListName(p.init)).Index(p.index) }
 
 // each iterates over the init containers and then the others.
 func (t *Template) each() iter.Seq2[position, *Container] {
@@ -82,7 +104,7 @@ func (t *Template) each() iter.Seq2[position, *Container] {
 
 func (c *Container) hasTwins(at position) bool { return c.Hot() && (!at.init || c.Native()) }
 
-// checkUsable finds what would keep a template from being compiled, before any pod needs one.
+// checkUsable finds what would keep a template from being compiled, before any pod needs it.
 func (t *Template) checkUsable() error {
 	if len(t.Containers)+len(t.InitContainers) == 0 {
 		return errNoContainers
@@ -91,8 +113,8 @@ func (t *Template) checkUsable() error {
 		if c.ResourcesPolicy == nil {
 			continue
 		}
-		if _, faults := c.ResourcesPolicy.compile(at.path().Child("resourcesPolicy")); len(faults) > 0 {
-			return faults.ToAggregate()
+		if _, errs := c.ResourcesPolicy.compile(at.path().Child("resourcesPolicy")); len(errs) > 0 {
+			return errs.ToAggregate()
 		}
 	}
 	return nil
@@ -100,61 +122,67 @@ func (t *Template) checkUsable() error {
 
 // compileRevision compiles a template that checkUsable has passed.
 func compileRevision(set, revision string, t *Template, hash, imageless string) *compiledRevision {
-	k := &compiledRevision{setName: set, revision: revision, patches: t.PatchPodMetadata}
+	r := &compiledRevision{setName: set, revision: revision, patches: t.PatchPodMetadata}
 	entry := HashEntry{Hash: imageless, SidecarSetName: set, SidecarList: t.SidecarList()}
-	k.imageless = newHashTemplate(entry)
+	r.imageless = newHashTemplate(entry)
 	entry.Hash, entry.ControllerRevision = hash, revision
-	k.hash = newHashTemplate(entry)
+	r.hash = newHashTemplate(entry)
 
 	encoded := t.encoded()
-	k.volumes = namedItems(encoded.Get("volumes"))
-	k.pullSecrets = namedItems(encoded.Get("imagePullSecrets"))
+	for _, secret := range encoded.Get("imagePullSecrets").Items() {
+		r.pullSecrets = append(r.pullSecrets, namedItem(secret))
+	}
 	for at, c := range t.each() {
-		k.add(at, c, encoded.Get(listName(at.init), strconv.Itoa(at.index)))
+		r.addSidecar(at, c, encoded.Get(podspec.ListName(at.init), strconv.Itoa(at.index)))
+		for _, name := range c.volumeNames() {
+			i := encoded.Get("volumes").IndexOf("name", name)
+			if i >= 0 && !slices.ContainsFunc(r.volumes, func(v volume) bool { return v.name == name }) {
+				r.volumes = append(r.volumes, volume{namedItem(encoded.Get("volumes").Items()[i]), &t.Volumes[i], c.Name})
+			}
+		}
 	}
-	return k
+	r.jobSidecars = forJobs(r.sidecars)
+	return r
 }
 
-func namedItems(list *jsondoc.Value) (items []named) {
-	for _, item := range list.Items() {
-		items = append(items, named{item.Get("name").Str(), item.Clone().Raw()})
-	}
-	return items
-}
+func namedItem(item *jsondoc.Value) named { return named{item.Get("name").Str(), item.Clone().Raw()} }
 
-// ownFields are those of a Container that mean nothing to a pod.
-var ownFields = []string{
+// setOnlyFields are those of a Container that a pod's container does not have.
+var setOnlyFields = []string{
 	"podInjectPolicy", "upgradeStrategy", "shareVolumePolicy", "shareVolumeDevicePolicy", "transferEnv", "resourcesPolicy",
 }
 
-func (k *compiledRevision) add(at position, c *Container, encoded *jsondoc.Value) {
+func (r *compiledRevision) addSidecar(at position, c *Container, encoded *jsondoc.Value) {
 	doc := jsondoc.Edit(encoded.Clone())
-	for _, key := range ownFields {
+	for _, key := range setOnlyFields {
 		doc.Remove(jsondoc.Path{key})
 	}
-	doc.Append(envPath, jsondoc.Encode(corev1.EnvVar{Name: injectedEnv, Value: "true"}))
+	doc.Append(jsondoc.Path{"env"}, jsondoc.Encode(corev1.EnvVar{Name: InjectedEnv, Value: "true"}))
 	s := sidecar{
-		named: named{c.Name, doc.Raw()}, revision: k, spec: c, init: at.init, volumes: c.volumeNames(),
+		named: named{c.Name, doc.Raw()}, spec: c, init: at.init, resourcesKey: ResourcesAnnotationPrefix + c.Name,
 		before: c.PodInjectPolicy == beforeApp || c.PodInjectPolicy != afterApp && !at.init,
+	}
+	if !at.init {
+		s.stage = mainStage
 	}
 	if c.ResourcesPolicy != nil {
 		s.sizer, _ = c.ResourcesPolicy.compile(at.path())
 	}
 	if !c.hasTwins(at) {
-		k.sidecars = append(k.sidecars, s)
+		r.sidecars = append(r.sidecars, s)
 		return
 	}
-	working, idle := Twins(c.Name)
-	k.sidecars = append(k.sidecars, s.twin(working, c.Image), s.twin(idle, c.UpgradeStrategy.HotUpgradeEmptyImage))
-	k.hot = append(k.hot, c.Name)
+	firstName, secondName := Twins(c.Name)
+	first, second := s.twin(firstName, c.Image), s.twin(secondName, c.UpgradeStrategy.HotUpgradeEmptyImage)
+	second.secondTwin = true
+	r.sidecars = append(r.sidecars, first, second)
+	r.hot = append(r.hot, c.Name)
 }
 
+// volumeNames returns the volumes that the container uses, in order of use.
 func (c *Container) volumeNames() (names []string) {
-	for _, mount := range c.VolumeMounts {
-		names = append(names, mount.Name)
-	}
-	for _, device := range c.VolumeDevices {
-		names = append(names, device.Name)
+	for _, name := range (podspec.Container{Value: jsondoc.Encode(c.Container).Value()}).Volumes {
+		names = append(names, name.Str())
 	}
 	return names
 }
@@ -163,14 +191,9 @@ func (s sidecar) twin(name, image string) sidecar {
 	doc := jsondoc.Edit(s.raw.Value())
 	doc.Set(jsondoc.Path{"name"}, jsondoc.String(name))
 	doc.Set(jsondoc.Path{"image"}, jsondoc.String(image))
-	s.lastEnv = []jsondoc.Raw{
-		envFromAnnotation("SIDECARSET_VERSION", VersionAnnotation(name)),
-		envFromAnnotation("SIDECARSET_VERSION_ALT", VersionAltAnnotation(name)),
-	}
-	for _, variable := range s.lastEnv {
-		doc.Append(envPath, variable)
-	}
-	s.named = named{name, doc.Raw()}
+	doc.Append(jsondoc.Path{"env"}, envFromAnnotation("SIDECARSET_VERSION", VersionAnnotation(name)))
+	doc.Append(jsondoc.Path{"env"}, envFromAnnotation("SIDECARSET_VERSION_ALT", VersionAltAnnotation(name)))
+	s.named, s.trailingEnv = named{name, doc.Raw()}, 2
 	return s
 }
 
@@ -179,15 +202,15 @@ func envFromAnnotation(name, key string) jsondoc.Raw {
 	return jsondoc.Encode(corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: ref}})
 }
 
-// isIn reports whether a pod has this very revision, given its hash entry for the set.
-// A set that has never changed has only one, so there the revision's name may be unknown.
-func (k *compiledRevision) isIn(pod *jsondoc.Value, entry HashEntry, unchanged bool) bool {
-	want := &k.hash.entry
-	sameRevision := entry.ControllerRevision == k.revision || unchanged && (entry.ControllerRevision == "" || k.revision == "")
-	if !sameRevision || entry.Hash != want.Hash || entry.SidecarSetName != k.setName || !slices.Equal(entry.SidecarList, want.SidecarList) {
+// isIn reports whether a pod has exactly this revision, given its hash entry for the set.
+// A set that has never changed has only one revision, so the names need not both be known.
+func (r *compiledRevision) isIn(pod *jsondoc.Value, entry HashEntry, unchanged bool) bool {
+	want := &r.hash.entry
+	sameRevision := entry.ControllerRevision == r.revision || unchanged && (entry.ControllerRevision == "" || r.revision == "")
+	if !sameRevision || entry.Hash != want.Hash || entry.SidecarSetName != r.setName || !slices.Equal(entry.SidecarList, want.SidecarList) {
 		return false
 	}
-	return !slices.ContainsFunc(k.sidecars, func(s sidecar) bool {
-		return pod.Get("spec", listName(s.init)).IndexOf("name", s.name) < 0
+	return !slices.ContainsFunc(r.sidecarsFor(pod), func(s sidecar) bool {
+		return pod.Get("spec", podspec.ListName(s.init)).IndexOf("name", s.name) < 0
 	})
 }

@@ -1,178 +1,132 @@
 package sidecar
 
 import (
-	"fmt"
+	"path"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/podspec"
 )
 
-var envPath = jsondoc.Path{"env"}
-
-// An attachment is one of the two ways in which a container uses a volume.
+// An attachment is one of the two ways in which a container puts a volume at a path.
 type attachment struct{ list, pathKey string }
 
 var (
-	mounts      = attachment{"volumeMounts", "mountPath"}
-	devices     = attachment{"volumeDevices", "devicePath"}
-	attachments = []attachment{mounts, devices}
+	mounts  = attachment{"volumeMounts", "mountPath"}
+	devices = attachment{"volumeDevices", "devicePath"}
 )
+
+func (a attachment) cleanPath(item *jsondoc.Value) string {
+	return path.Clean(item.Get(a.pathKey).Str())
+}
 
 func (p *SharePolicy) enabled() bool { return p != nil && p.Type == shareEnabled }
 
-// A containerBuilder adapts one sidecar to one pod.
+// A containerBuilder gives one sidecar the variables, mounts and devices that it takes from one pod.
 type containerBuilder struct {
 	*injection
-	set     *Set
-	sidecar *sidecar
+	sidecar *podSidecar
 	doc     *jsondoc.Doc
-	// env is what the sidecar has, and copied what it gains from the pod, in order.
-	env    variables
-	copied []jsondoc.Raw
+
+	// has holds the sidecar's variables, and copied those of them that came from the pod, in order.
+	has    map[string]*jsondoc.Value
+	copied []*jsondoc.Value
+	// paths holds the paths of the sidecar's mounts and devices, and attached says how it has each volume.
+	paths    map[string]bool
+	attached map[string]attachment
 }
 
-// fit returns a sidecar's container for this pod, whose volumes are complete.
-// Most sidecars take nothing from the pod, and go in as they were encoded.
-func (in *injection) fit(set *Set, s *sidecar) jsondoc.Raw {
+// build returns a sidecar's container for this pod. Most sidecars take nothing
+// from the pod, and go in as they were encoded.
+func (in *injection) build(s *podSidecar) jsondoc.Raw {
 	spec := s.spec
-	if len(spec.TransferEnv) == 0 && !spec.ShareVolumePolicy.enabled() && !spec.ShareVolumeDevicePolicy.enabled() &&
-		s.sizer == nil && !slices.ContainsFunc(s.volumes, in.lacksVolume) {
+	if len(spec.TransferEnv) == 0 && !spec.ShareVolumePolicy.enabled() && !spec.ShareVolumeDevicePolicy.enabled() {
 		return s.raw
 	}
-	f := &containerBuilder{injection: in, set: set, sidecar: s, doc: jsondoc.Edit(s.raw.Value())}
-	f.env = variablesOf(f.doc.Root())
-	f.dropUnbacked()
+	b := &containerBuilder{
+		injection: in, sidecar: s, doc: jsondoc.Edit(s.raw.Value()),
+		has: map[string]*jsondoc.Value{}, paths: map[string]bool{}, attached: map[string]attachment{},
+	}
+	for _, variable := range b.doc.Get("env").Items() {
+		b.has[variable.Get("name").Str()] = variable
+	}
+	for _, kind := range []attachment{mounts, devices} {
+		for _, item := range b.doc.Get(kind.list).Items() {
+			b.noteAttached(kind, item)
+		}
+	}
 	for _, transfer := range spec.TransferEnv {
-		f.transfer(transfer)
+		b.transfer(transfer)
 	}
 	if spec.ShareVolumePolicy.enabled() {
-		f.share(mounts)
+		b.share(mounts)
 	}
 	if spec.ShareVolumeDevicePolicy.enabled() {
-		f.share(devices)
+		b.share(devices)
 	}
-	f.writeEnv()
-	if s.sizer != nil {
-		if err := s.sizer.size(f.doc, in.sizingCandidates); err != nil {
-			in.refuse(set, field.Forbidden(specPath.Child("containers"),
-				fmt.Sprintf("SidecarSet %q cannot size its sidecar %q: %v", s.revision.setName, s.name, err)))
-		}
-	}
-	return f.doc.Raw()
+	b.writeEnv()
+	return b.doc.Raw()
 }
 
-// dropUnbacked leaves out the mounts and devices whose volume neither the set nor the pod has.
-func (f *containerBuilder) dropUnbacked() {
-	for _, kind := range attachments {
-		for i, item := range slices.Backward(f.doc.Get(kind.list).Items()) {
-			if volume := item.Get("name").Str(); f.lacksVolume(volume) {
-				f.doc.Remove(jsondoc.Path{kind.list}.Index(i))
-				f.warnf(f.set, "sidecar %q of SidecarSet %q goes without %q: the pod has no volume %q",
-					f.sidecar.spec.Name, f.sidecar.revision.setName, item.Get(kind.pathKey).Str(), volume)
-			}
-		}
-	}
-}
-
-func (f *containerBuilder) transfer(t TransferEnv) {
-	source := t.SourceContainerName
+func (b *containerBuilder) transfer(t TransferEnv) {
+	name := t.SourceContainerName
 	if from := t.SourceContainerNameFrom; from != nil && from.FieldRef != nil {
 		section, key, _ := podspec.MetadataField(from.FieldRef.FieldPath)
-		source = f.pod.Get("metadata", section, key).Str()
+		name = b.pod.Get("metadata", section, key).Str()
 	}
-	containers := f.pod.Get(containersPath...)
-	at := containers.IndexOf("name", source)
-	if at < 0 {
-		return
-	}
+	source := environmentOf(podspec.Pod{Spec: b.pod.Get("spec")}.Find(name, false).Value)
 	names := append([]string{t.EnvName}, t.EnvNames...)
 	slices.Sort(names)
-	from := variablesOf(containers.Items()[at])
 	for _, name := range names {
-		f.copyEnv(from, name)
-	}
-}
-
-// variables holds a container's env by name. Of several, the last is the one in effect.
-type variables map[string]*jsondoc.Value
-
-func variablesOf(container *jsondoc.Value) variables {
-	found := variables{}
-	for _, variable := range container.Get(envPath...).Items() {
-		found[variable.Get("name").Str()] = variable
-	}
-	return found
-}
-
-func (v variables) marksSidecar() bool { return v[injectedEnv].Get("value").Is("true") }
-
-// copyEnv copies a container's variable, unless the sidecar has one of that name.
-func (f *containerBuilder) copyEnv(from variables, name string) {
-	if variable := from[name]; variable != nil && f.env[name] == nil {
-		f.env[name] = variable
-		f.copied = append(f.copied, variable.Raw())
-	}
-}
-
-func (f *containerBuilder) writeEnv() {
-	own := len(f.doc.Get(envPath...).Items()) - len(f.sidecar.lastEnv)
-	for range f.sidecar.lastEnv {
-		f.doc.Remove(envPath.Index(own))
-	}
-	for _, variable := range slices.Concat(f.copied, f.sidecar.lastEnv) {
-		f.doc.Append(envPath, variable)
+		b.copyVariable(source, name, len(source.variables))
 	}
 }
 
 // share gives the sidecar the mounts, or the devices, of the pod's own containers.
-func (f *containerBuilder) share(kind attachment) {
-	taken := map[string]bool{}
-	for _, own := range attachments {
-		for _, item := range f.doc.Get(own.list).Items() {
-			taken[item.Get(own.pathKey).Str()] = true
-		}
-	}
-	for _, container := range f.pod.Get(containersPath...).Items() {
-		env := variablesOf(container)
-		if env.marksSidecar() {
+func (b *containerBuilder) share(kind attachment) {
+	for _, container := range b.pod.Get("spec", "containers").Items() {
+		if isInjected(container) {
 			continue
 		}
+		source := environmentOf(container)
 		for _, item := range container.Get(kind.list).Items() {
-			if path := item.Get(kind.pathKey).Str(); !taken[path] {
-				taken[path] = true
-				f.doc.Append(jsondoc.Path{kind.list}, item.Raw())
-				f.copyReferenced(env, item.Get("subPathExpr").Str())
+			// A volume can be mounted many times, but a device must be its only use in the container.
+			as, attached := b.attached[item.Get("name").Str()]
+			if b.paths[kind.cleanPath(item)] || attached && (as == devices || kind == devices) {
+				continue
 			}
+			b.attach(kind, item, source)
 		}
 	}
 }
 
-// copyReferenced copies each VAR that expr names as $(VAR).
-func (f *containerBuilder) copyReferenced(from variables, expr string) {
-	for _, after := range strings.Split(expr, "$(")[1:] {
-		if name, _, closed := strings.Cut(after, ")"); closed {
-			f.copyEnv(from, name)
-		}
+// attach copies one mount or device, with the variables that its subPathExpr needs.
+func (b *containerBuilder) attach(kind attachment, item *jsondoc.Value, source *environment) {
+	expr, at := item.Get("subPathExpr").Str(), item.Get(kind.pathKey).Str()
+	switch obstacles := b.obstaclesTo(source, expr, len(source.variables)); {
+	case obstacles.fromEnvFrom != "":
+		b.warnAbout(b.sidecar, "does not get the mount %q, because its subPathExpr needs the variable %s from envFrom: define that in env",
+			at, obstacles.fromEnvFrom)
+		return
+	case obstacles.redefined != "":
+		b.warnAbout(b.sidecar, "may see another directory at %q than the app does, because it has another value for %s: rename one of the two variables",
+			at, obstacles.redefined)
 	}
+	for name := range references(expr) {
+		b.copyVariable(source, name, len(source.variables))
+	}
+	// Only a privileged container may propagate its mounts back to the host.
+	if item.Get("mountPropagation").Is(string(corev1.MountPropagationBidirectional)) && !podspec.IsPrivileged(b.sidecar.spec.SecurityContext) {
+		item = item.Clone()
+		jsondoc.Edit(item).Set(jsondoc.Path{"mountPropagation"}, jsondoc.String(corev1.MountPropagationHostToContainer))
+	}
+	b.doc.Append(jsondoc.Path{kind.list}, item.Raw())
+	b.noteAttached(kind, item)
 }
 
-// sizingCandidates yields the pod's containers and native sidecars, less those that a set names.
-func (in *injection) sizingCandidates(yield func(*jsondoc.Value) bool) {
-	for _, init := range []bool{false, true} {
-		for _, c := range in.pod.Get("spec", listName(init)).Items() {
-			if (!init || c.Get("restartPolicy").Is("Always")) && !in.namesSidecar(c.Get("name")) && !yield(c) {
-				return
-			}
-		}
-	}
-}
-
-func (in *injection) namesSidecar(name *jsondoc.Value) bool {
-	return slices.ContainsFunc(in.revisions, func(p ChosenRevision) bool {
-		return slices.ContainsFunc(p.sidecars, func(s sidecar) bool { return name.Is(s.name) || name.Is(s.spec.Name) })
-	})
+func (b *containerBuilder) noteAttached(kind attachment, item *jsondoc.Value) {
+	b.paths[kind.cleanPath(item)] = true
+	b.attached[item.Get("name").Str()] = kind
 }

@@ -37,12 +37,12 @@ func TestDefaults(t *testing.T) {
 func TestUnknownFieldsWarnAndReachThePod(t *testing.T) {
 	w := newWorld(t)
 	set := w.manifest("log", `spec: {volumes: [{name: v, newKind: {size: 1}}],
-		containers: [{name: shipper, image: "shipper:1", Args: [x], volumeMounts: [{name: v, mountPath: /v, newOption: true}]}]}`)
-	for _, path := range []string{"spec.containers[0].Args", "spec.containers[0].volumeMounts[0].newOption", "spec.volumes[0].newKind"} {
+		containers: [{name: shipper, image: "shipper:1", flags: [x], volumeMounts: [{name: v, mountPath: /v, newOption: true}]}]}`)
+	for _, path := range []string{"spec.containers[0].flags", "spec.containers[0].volumeMounts[0].newOption", "spec.volumes[0].newKind"} {
 		w.admitSet(set).expectWords(t, "", path+": unknown field")
 	}
 	old := w.write(set)
-	reached := want{"spec volumes": `[{name: v, newKind: {size: 1}}]`, "spec containers 0 volumeMounts 0 newOption": `true`, "spec containers 0 args": `null`}
+	reached := want{"spec volumes": `[{name: v, newKind: {size: 1}}]`, "spec containers 0 volumeMounts 0 newOption": `true`, "spec containers 0 flags": `[x]`}
 	w.inject(w.pod("")).expect(t, reached)
 	w.apply("log", `injectionStrategy: {revision: {revisionName: `+old+`}}`)
 	w.inject(w.pod("")).expect(t, reached)

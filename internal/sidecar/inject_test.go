@@ -16,15 +16,36 @@ func shipperWith(fields string) string {
 	return `containers: [{name: shipper, image: "shipper:1", ` + fields + `}]`
 }
 
+// An injectionCase gives fields of a set's spec and of a pod, and what injection makes of them.
+type injectionCase struct {
+	set, pod         string
+	want             want
+	refusal, warning string
+}
+
+func testInjections(t *testing.T, cases map[string]injectionCase) {
+	t.Helper()
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.putAllowList(allowAll)
+			w.putNamespace("kruise-system", "control-plane: openkruise")
+			w.apply("log", c.set)
+			a := w.inject(w.pod(c.pod))
+			a.expectWords(t, c.refusal, c.warning)
+			a.expect(t, c.want)
+			if again := w.inject(a.object.Raw()); a.refusal == "" && again.patch != nil {
+				t.Errorf("injecting twice gave %s", again.patch)
+			}
+		})
+	}
+}
+
 func TestInject(t *testing.T) {
 	const sized = `spec: {initContainers: [
 			{name: native, restartPolicy: Always, resources: {limits: {cpu: 2}, requests: {cpu: 1}}}, {name: once, resources: {requests: {cpu: 9}}}],
 		containers: [{name: app, resources: {limits: {cpu: 1, memory: 1Gi}, requests: {cpu: 500m}}}]}`
-	for name, c := range map[string]struct {
-		set, pod         string
-		want             want
-		refusal, warning string
-	}{
+	testInjections(t, map[string]injectionCase{
 		"the container holds none of the set's own fields": {want: want{"spec containers 0": `{name: shipper, image: "shipper:1", resources: {},
 			env: [{name: IS_INJECTED, value: "true"}], imagePullPolicy: IfNotPresent,
 			terminationMessagePath: /dev/termination-log, terminationMessagePolicy: File}`}},
@@ -39,14 +60,14 @@ func TestInject(t *testing.T) {
 			pod:  `spec: {initContainers: [{name: own}]}`,
 			want: want{inits: `[b, x, own, a, z]`},
 		},
-		"a pod without containers": {pod: `spec: null`, want: want{names: `[shipper]`}},
+		"a pod without containers": {pod: `spec: null`, refusal: "no container of its own"},
 		"a namesake is replaced where it stands": {
 			pod:  `spec: {containers: [{name: app}, {name: shipper, image: mine, args: [x]}]}`,
 			want: want{names: `[app, shipper]`, "spec containers 1 image": `shipper:1`, "spec containers 1 args": `null`}, warning: `own container "shipper"`,
 		},
 		"an injected namesake draws no warning": {
-			pod:  `spec: {containers: [{name: shipper, image: old, env: [{name: IS_INJECTED, value: "true"}]}]}`,
-			want: want{"spec containers * image": `[shipper:1]`},
+			pod:  `spec: {containers: [{name: shipper, image: old, env: [{name: IS_INJECTED, value: "true"}]}, {name: app}]}`,
+			want: want{"spec containers * image": `[shipper:1, null]`},
 		},
 		"volumes in order of use, and the pod's wins": {
 			set: shipperWith(`volumeMounts: [{name: b, mountPath: /b}, {name: own, mountPath: /o}], volumeDevices: [{name: a, devicePath: /a}]`) +
@@ -54,16 +75,11 @@ func TestInject(t *testing.T) {
 			pod:  `spec: {volumes: [{name: own, hostPath: {path: /}}], imagePullSecrets: [{name: t}]}`,
 			want: want{"spec volumes * name": `[own, b, a]`, "spec volumes 0 emptyDir": `null`, "spec imagePullSecrets * name": `[t, s]`},
 		},
-		"a mount or device without a volume is left out": {
-			set:  shipperWith(`volumeMounts: [{name: gone, mountPath: /g}, {name: data, mountPath: /d}], volumeDevices: [{name: lost, devicePath: /e}]`),
-			pod:  `spec: {volumes: [{name: data}]}`,
-			want: want{"spec containers 0 volumeMounts * name": `[data]`, "spec containers 0 volumeDevices * name": `[]`}, warning: `no volume "gone"`,
-		},
 		"env order in a twin": {
 			set: shipperWith(hot + `, env: [{name: OWN, value: mine}], shareVolumePolicy: {type: enabled}, transferEnv: [
 				{sourceContainerName: app, envName: Z, envNames: [OWN, A, ABSENT]}, {sourceContainerName: absent, envName: C},
 				{sourceContainerNameFrom: {fieldRef: {fieldPath: "metadata.annotations['a/main']"}}, envName: B}]`),
-			pod: `metadata: {annotations: {a/main: app}}, spec: {containers: [{name: app, volumeMounts: [{name: v, mountPath: /v, subPathExpr: "$(P)/$(Q)/$(Z)$("}],
+			pod: `metadata: {annotations: {a/main: app}}, spec: {volumes: [{name: v}], containers: [{name: app, volumeMounts: [{name: v, mountPath: /v, subPathExpr: "$(P)/$(Q)/$(Z)$("}],
 				env: [{name: Z, value: "1"}, {name: Z, value: "2"}, {name: A}, {name: B}, {name: C}, {name: OWN, value: theirs}, {name: Q}, {name: P}]}]}`,
 			want: want{
 				"spec containers 1 env * name":  `[OWN, IS_INJECTED, A, Z, B, P, Q, SIDECARSET_VERSION, SIDECARSET_VERSION_ALT]`,
@@ -72,7 +88,7 @@ func TestInject(t *testing.T) {
 		},
 		"sharing skips sidecars and taken paths": {
 			set: shipperWith(`shareVolumePolicy: {type: enabled}, shareVolumeDevicePolicy: {type: enabled}`),
-			pod: `spec: {containers: [
+			pod: `spec: {volumes: [{name: a}, {name: c}, {name: e, ephemeral: {}}], containers: [
 				{name: a, volumeMounts: [{name: a, mountPath: /1, newOption: 1}], volumeDevices: [{name: d, devicePath: /2}, {name: e, devicePath: /3}]},
 				{name: b, volumeMounts: [{name: b, mountPath: /1}, {name: c, mountPath: /2}]},
 				{name: s, env: [{name: IS_INJECTED, value: "true"}], volumeMounts: [{name: s, mountPath: /s}]}]}`,
@@ -107,7 +123,7 @@ func TestInject(t *testing.T) {
 		},
 		"the regex is unanchored": {
 			set: shipperWith(`resourcesPolicy: {targetContainersNameRegex: pp, resourcesExpr: {limits: {memory: memory/4}}}`),
-			pod: sized, want: want{"spec containers 0 resources": `{limits: {memory: 256Mi}}`},
+			pod: sized, want: want{"spec containers 0 resources": `{limits: {memory: 256Mi}}`}, warning: "autoscaler",
 		},
 		"a sidecar is no target": {
 			set: shipperWith(`resourcesPolicy: {targetContainersNameRegex: '^ship\w+', resourcesExpr: {limits: {cpu: cpu}}}`),
@@ -136,20 +152,7 @@ func TestInject(t *testing.T) {
 		"the system namespace":   {pod: `metadata: {namespace: graft-system}`, want: want{names: `[app]`}},
 		"a whole namespace":      {set: `selector: null, namespace: shop`, pod: `metadata: {labels: null}`, want: want{names: `[shipper, app]`}},
 		"another namespace":      {set: `namespace: lab`, want: want{names: `[app]`}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			w.putAllowList(allowAll)
-			w.putNamespace("kruise-system", "control-plane: openkruise")
-			w.apply("log", c.set)
-			a := w.inject(w.pod(c.pod))
-			a.expectWords(t, c.refusal, c.warning)
-			a.expect(t, c.want)
-			if again := w.inject(a.object.Raw()); a.refusal == "" && again.patch != nil {
-				t.Errorf("injecting twice gave %s", again.patch)
-			}
-		})
-	}
+	})
 }
 
 var timestamp = regexp.MustCompile(`20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
@@ -160,6 +163,8 @@ func TestAnnotationsEqualThoseOpenKruiseWrote(t *testing.T) {
 	w.put(merged(t, docs[1], `metadata: {namespace: graft-system}`))
 	theirs := docs[3].Value()
 	ours := w.inject(merged(t, docs[3], `metadata: {annotations: null}, spec: {containers: [`+string(theirs.Get("spec", "containers", "1").Raw())+`]}`))
+	// OpenKruise does not write this one.
+	jsondoc.Edit(ours.object).Remove(jsondoc.Path{"metadata", "annotations", defaultContainerAnnotation})
 	timeless := func(v *jsondoc.Value) *jsondoc.Value { return jsondoc.Raw(timestamp.ReplaceAll(v.Raw(), nil)).Value() }
 	if !jsondoc.Equal(timeless(ours.object), timeless(theirs)) {
 		t.Errorf(" got %s\nwant %s", ours.object.Raw(), theirs.Raw())

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -81,6 +83,15 @@ func (s *Set) pinChance(selectedForUpdate bool) (percent int, reason string) {
 		return min(percent, 100), "the pin's policy is Partial and updateStrategy.partition is a percentage"
 	}
 	return 0, "the pin's policy is Partial, and neither selector nor partition holds the pod back"
+}
+
+// GivesLatest reports whether a new pod with these labels, if the set selects it, is certain to get the latest revision.
+func (s *Set) GivesLatest(pod labels.Labels) bool {
+	if s.Err != nil || s.Spec.InjectionStrategy.Paused {
+		return false
+	}
+	chance, _ := s.pinChance(s.SelectsForUpdate(pod).OK)
+	return chance == 0 || s.pinsOwnVersion()
 }
 
 // pinsAll reports whether the latest revision is barred from every new pod.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/graft/graft/internal/jsondoc"
 )
 
@@ -47,6 +49,9 @@ func TestWhichRevision(t *testing.T) {
 		got := w.inject(w.pod(canaryLabel)).image() + " " + w.inject(w.pod("")).image()
 		if want := fmt.Sprintf("shipper:%d shipper:%d", c.canary, c.other); got != want {
 			t.Errorf("policy %q with {%s}: got %s, want %s", c.policy, c.strategy, got, want)
+		}
+		if s := w.Sets.List()[0]; s.GivesLatest(labels.Set{"canary": "true"}) != (c.canary == 2) || s.GivesLatest(labels.Set{}) != (c.other == 2) {
+			t.Errorf("policy %q with {%s}: GivesLatest disagrees with injection", c.policy, c.strategy)
 		}
 	}
 }

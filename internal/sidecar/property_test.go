@@ -25,15 +25,15 @@ func randomSidecar(r *rand.Rand, name string, more ...string) string {
 }
 
 func randomSet(r *rand.Rand, name string) string {
-	return fmt.Sprintf(`containers: [%s, %s], %s`,
+	return fmt.Sprintf(`volumes: [{name: v0}, {name: v1}], containers: [%s, %s], %s`,
 		randomSidecar(r, name+"-z", `resourcesPolicy: {resourcesExpr: {requests: {cpu: cpu/2}}}`), randomSidecar(r, name+"-a"),
-		some(r, `initContainers: [`+randomSidecar(r, name+"-i", `restartPolicy: Always`)+`]`, `volumes: [{name: v0}, {name: v1}]`,
+		some(r, `initContainers: [`+randomSidecar(r, name+"-i", `restartPolicy: Always`)+`]`,
 			`imagePullSecrets: [{name: s}]`, `patchPodMetadata: [{patchPolicy: MergePatchJson, annotations: {a/b: '{"`+name+`":1}'}}]`))
 }
 
 func randomPod(r *rand.Rand) string {
 	app := some(r, `env: [{name: A, value: "~/"}]`, `volumeMounts: [{name: v2, mountPath: /v, subPathExpr: $(A)}]`, `resources: {requests: {cpu: 1}}`, `newField: [1]`)
-	return fmt.Sprintf(`metadata: {%s}, spec: {containers: [{name: app, %s}], volumes: [{name: v2}], %s}`,
+	return fmt.Sprintf(`metadata: {%s}, spec: {containers: [{name: app, %s}], volumes: [{name: v2}, {name: v3}], %s}`,
 		some(r, `annotations: {a/b: "{}"}`), app, some(r, `initContainers: [{name: own}]`, `imagePullSecrets: [{name: s}]`, `newField: {a: 1}`))
 }
 

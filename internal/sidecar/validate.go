@@ -69,10 +69,14 @@ func (c *Cache) Validate(ctx context.Context, obj, oldObj *jsondoc.Value) (warni
 	}
 
 	found := checkSet(set)
+	found.checkSpelling(unknown)
 	var inherited field.ErrorList
 	if old != nil {
 		found.checkUpdate(set, old)
-		inherited = slices.Concat(checkSet(old).faults, c.conflicts(old).faults, c.pinFaults(old))
+		foundBefore := checkSet(old)
+		unknownBefore, _ := decodeSpec(oldObj.Get("spec"), new(Spec))
+		foundBefore.checkSpelling(unknownBefore)
+		inherited = slices.Concat(foundBefore.faults, c.conflicts(old).faults, c.pinFaults(old))
 	}
 	ctx, cancel := context.WithTimeout(ctx, cacheGrace)
 	defer cancel()
@@ -90,9 +94,6 @@ func (c *Cache) Validate(ctx context.Context, obj, oldObj *jsondoc.Value) (warni
 	fresh, stale := partition(slices.Concat(found.faults, conflicts.faults, references), inherited)
 	for _, err := range stale {
 		warnings = append(warnings, fmt.Sprintf("%v (accepted, since this update does not change it)", err))
-	}
-	for _, f := range unknown {
-		warnings = append(warnings, fmt.Sprintf("%s: unknown field; check its spelling", inSpec(f.path)))
 	}
 	return slices.Concat(warnings, found.doubts, conflicts.doubts), fresh
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -31,12 +30,32 @@ func (c *check) checkTemplate(t *Template) {
 		c.checkSidecar(at, container)
 		c.checkHostPorts(at, container, hostPorts)
 		if at.init {
-			clear(hostPorts) // the API server holds only regular containers against one another
-		} else if container.RestartPolicy != nil {
-			c.doubt(at.path().Child("restartPolicy"), "before Kubernetes 1.35 every pod is refused for it; a native sidecar belongs in initContainers")
+			clear(hostPorts) // the API server compares only regular containers with one another
+		}
+		c.warnOfFeatureGates(at, container)
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(container.volumeNames()))) {
+			if !slices.ContainsFunc(t.Volumes, func(v corev1.Volume) bool { return v.Name == name }) {
+				c.doubt(at.path(), "uses the volume %q, which the set lacks: pods without it are refused", name)
+			}
 		}
 	}
 	c.add(podspec.ValidateVolumes(t.Volumes, specPath.Child("volumes"))...)
+}
+
+// warnOfFeatureGates covers the fields that some Kubernetes releases refuse in a pod.
+func (c *check) warnOfFeatureGates(at position, container *Container) {
+	path := at.path()
+	if !at.init && container.RestartPolicy != nil {
+		c.doubt(path.Child("restartPolicy"), "Kubernetes 1.34 drops it, and older releases refuse every pod for it; a native sidecar belongs in initContainers")
+	}
+	if at.init && container.Native() && len(container.RestartPolicyRules) > 0 {
+		c.doubt(path.Child("restartPolicyRules"), "on a native sidecar, Kubernetes 1.35 refuses every pod for them by default")
+	}
+	for i, variable := range container.Env {
+		if variable.ValueFrom != nil && variable.ValueFrom.FileKeyRef != nil {
+			c.doubt(path.Child("env").Index(i).Child("valueFrom", "fileKeyRef"), "every pod is refused without the feature gate EnvFiles, which is on from Kubernetes 1.35")
+		}
+	}
 }
 
 func (c *check) hasUnknownBelow(path *field.Path) bool {

@@ -1,6 +1,7 @@
 package sidecar
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -35,6 +36,18 @@ func checkSet(s *Set) *check {
 	c.checkStrategy(&s.Spec.UpdateStrategy)
 	c.checkCanary(s)
 	return c
+}
+
+// checkSpelling refuses a near miss such as readonly, which would silently leave a
+// mount writable. Any other unknown field may belong to a newer Kubernetes.
+func (c *check) checkSpelling(unknown []unknownField) {
+	for _, f := range unknown {
+		if f.meant == "" {
+			c.doubt(inSpec(f.path), "unknown field; check its spelling")
+		} else {
+			c.add(field.Forbidden(inSpec(f.path), fmt.Sprintf("unknown field; did you mean %q?", f.meant)))
+		}
+	}
 }
 
 func (c *check) checkScope(spec *Spec) {

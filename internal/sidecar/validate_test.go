@@ -56,7 +56,7 @@ func TestValidateSet(t *testing.T) {
 		{`injectionStrategy: {revision: {policy: Always}}`, "spec.injectionStrategy.revision: Required", ""},
 		{`customVersion: r1, injectionStrategy: {revision: {customVersion: r1}}`, "", ""},
 		{`customVersion: r1, injectionStrategy: {revision: {customVersion: r1, policy: Never}}`, "revision.policy: Unsupported", ""},
-		{`updateStrateggy: {paused: true}`, "", "spec.updateStrateggy: unknown field"},
+		{`updateStrateggy: {paused: true}`, `spec.updateStrateggy: Forbidden: unknown field; did you mean "updateStrategy"?`, ""},
 	})
 }
 
@@ -102,9 +102,12 @@ func TestValidateWhatNoPodCouldHold(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// The claims come last, since the refusals name volumes by their index.
+	const claims = `{name: a, persistentVolumeClaim: {claimName: a}}, {name: b, persistentVolumeClaim: {claimName: b}}`
 	var rules []rule
 	for _, r := range decodeAs[[]struct{ Container, Volumes, Refusal string }](t, toJSON(t, string(text))) {
-		rules = append(rules, rule{fmt.Sprintf(`volumes: [%s], containers: [{name: a, image: i, %s}]`, r.Volumes, r.Container), r.Refusal, ""})
+		volumes := strings.TrimPrefix(r.Volumes+", "+claims, ", ")
+		rules = append(rules, rule{fmt.Sprintf(`containers: [{name: a, image: i, %s}], volumes: [%s]`, r.Container, volumes), r.Refusal, ""})
 	}
 	checkRules(t, newWorld(t), inSpecFields, rules)
 }
@@ -115,7 +118,16 @@ func TestValidateContainer(t *testing.T) {
 		{`restartPolicy: always`, "restartPolicy: Unsupported", "belongs in initContainers"},
 		{`env: [{name: A, valueFrom: {vaultRef: {}}}]`, "", "vaultRef: unknown field"},
 		{`resources: {limits: {cpu: "1e999999999"}}`, "resources.limits.cpu", ""},
-		{`volumeMounts: [{name: of-the-pod, mountPath: /a}]`, "", ""},
+		{`volumeMounts: [{name: of-the-pod, mountPath: /a}]`, "", `"of-the-pod", which the set lacks`},
+		{`env: [{name: A, valueFrom: {fileKeyRef: {volumeName: v, path: p, key: k}}}]`, "", "EnvFiles"},
+		{`ports: [{container_port: 1, containerPort: 1}]`, `did you mean "containerPort"`, ""},
+		{`securityContext: {readonlyRootFileSystem: true}`, `did you mean "readOnlyRootFilesystem"`, ""},
+		{`comand: [a]`, `did you mean "command"`, ""},
+		{`agrs: [a]`, `did you mean "args"`, ""},
+		{`livenesProb: {}`, `did you mean "livenessProbe"`, ""},
+		{`ENV: []`, `did you mean "env"`, ""},
+		{`pty: true`, "", "pty: unknown field"},
+		{`restartPolicyLimit: 1`, "", "restartPolicyLimit: unknown field"},
 		{`restartPolicy: Always`, "", "belongs in initContainers"},
 		{`ports: [{containerPort: 1, hostPort: 1}], ` + hot, "both twins of shipper", ""},
 		{`shareVolumePolicy: {type: Enabled}`, "shareVolumePolicy.type: Unsupported", ""},
@@ -130,6 +142,7 @@ func TestValidateContainer(t *testing.T) {
 	checkRules(t, w, inInitContainer, []rule{
 		{`restartPolicy: Always, readinessProbe: {grpc: {port: 1}}, resourcesPolicy: {resourcesExpr: {limits: {cpu: cpu}}}, ` + hot, "", ""},
 		{`readinessProbe: {grpc: {port: 1}}`, "readinessProbe: Forbidden", ""},
+		{`restartPolicy: Always, restartPolicyRules: [{action: Restart, exitCodes: {operator: In}}]`, "", "1.35 refuses"},
 		{`lifecycle: {}`, "lifecycle: Forbidden", ""},
 		{`resourcesPolicy: {resourcesExpr: {limits: {cpu: cpu}}}`, "resourcesPolicy: Forbidden", ""},
 		{hot, "", "has no effect"},
@@ -182,6 +195,12 @@ func TestValidateUpdate(t *testing.T) {
 		{`updateStrategy: {maxUnavailable: 0%}`, "maxUnavailable", "customVersion"},
 		{`containers: [{name: b, image: i}, ` + mistaken + `]`, "", "containers[1].upgradeStrategy.hotUpgradeEmptyImage"},
 		{`containers: [{name: b, image: i, upgradeStrategy: {upgradeType: HotUpgrade}}]`, "hotUpgradeEmptyImage", "customVersion"},
+	})
+
+	w.put(w.manifest("log", `spec: {containers: [{name: a, image: i, comand: [a]}]}`))
+	checkRules(t, w, inSpecFields, []rule{
+		{`containers: [{name: a, image: j, comand: [a]}]`, "", "comand"},
+		{`containers: [{name: a, image: j, comand: [a], arg: [a]}]`, "].arg", "comand"},
 	})
 
 	w.put(w.manifest("log", `spec: {containers: [{name: a, image: i, ports: 80}]}`))

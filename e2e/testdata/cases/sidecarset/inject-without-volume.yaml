@@ -1,4 +1,4 @@
-about: "A mount whose volume neither the set nor the pod has is left out, with a warning."
+about: "A set is warned of a volume that it mounts and lacks, and a pod that lacks it too is refused."
 upstream: unverified
 steps:
   - create:
@@ -8,6 +8,6 @@ steps:
       spec:
         selector: {matchLabels: {case: "${ID}"}}
         containers: [{name: shipper, image: "shipper:1", volumeMounts: [{name: data, mountPath: /data}]}]
+    warns: 'data.*pods without it are refused'
   - admit: {apiVersion: v1, kind: Pod, metadata: {name: web, labels: {case: "${ID}"}}, spec: {containers: [{name: app, image: "app:1"}]}}
-    warns: 'no volume .*data'
-    match: {spec: {containers: [{name: shipper, volumeMounts: null}, {name: app}]}}
+    denied: 'log-${ID}.*data.*no such volume'
