@@ -30,6 +30,9 @@ func (f *Feature) ChooseRevisions(ctx context.Context, namespace string, pod *js
 		return nil, nil
 	}
 	podLabels := labels.Set(pod.Get("metadata", "labels").StringMap())
+	if undecided := f.undecided(namespace, podLabels); len(undecided) > 0 && !podspec.Inert(pod) {
+		return []ChosenRevision{{set: undecided[0], err: errTooManyLabels}}, nil
+	}
 	sets, err := f.Applying(ctx, namespace, podLabels)
 	if len(sets) == 0 || podspec.Inert(pod) {
 		return nil, err

@@ -19,7 +19,9 @@ func (c *Cache) Missing(ctx context.Context, namespace string, pod *jsondoc.Valu
 	if isMirror(pod) || podspec.Inert(pod) {
 		return nil, nil
 	}
-	sets, err := c.Applying(ctx, namespace, pod.Get("metadata", "labels").StringMap())
+	podLabels := pod.Get("metadata", "labels").StringMap()
+	sets, err := c.Applying(ctx, namespace, podLabels)
+	sets = append(sets, c.undecided(namespace, podLabels)...)
 	injected := ParseInjected(pod.Get("metadata", "annotations", InjectedAnnotation).Str())
 	return slices.DeleteFunc(sets, func(s *Set) bool { return slices.Contains(injected, s.Name) }), err
 }
@@ -52,8 +54,8 @@ func (c *Cache) sortedSets() []*Set {
 	return sets
 }
 
-// namespacesOf returns the sorted names of the namespaces that a set selects.
-// Those that it selects by name alone count before they exist.
+// namespacesOf returns the sorted names of the namespaces that a set selects, or might.
+// Those that it selects by name alone count even before they exist.
 func (c *Cache) namespacesOf(s *Set) (names []string) {
 	for i := range s.namespaces {
 		if r := &s.namespaces[i]; listsValues(r) && r.Key() == corev1.LabelMetadataName && !s.needsNamespaceLabels() {
@@ -63,7 +65,7 @@ func (c *Cache) namespacesOf(s *Set) (names []string) {
 		}
 	}
 	for key, namespace := range c.Namespaces.All() {
-		if !namespace.Exempt && s.SelectsNamespace(namespace.Labels).OK {
+		if match := s.SelectsNamespace(namespace.Labels); !namespace.Exempt && (match.OK || match.undecided()) {
 			names = append(names, key.Name)
 		}
 	}
@@ -79,7 +81,7 @@ func (c *Cache) NotifyPodRules(ctx context.Context, changed func()) {
 		}
 	})
 	c.Namespaces.Notify(ctx, func(change kube.Change[*Namespace]) {
-		if change.Existed != change.Exists || !maps.Equal(change.Old.Labels, change.New.Labels) {
+		if change.Existed != change.Exists || change.Old.Exempt != change.New.Exempt || !maps.Equal(change.Old.Labels, change.New.Labels) {
 			changed()
 		}
 	})

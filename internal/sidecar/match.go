@@ -3,6 +3,7 @@ package sidecar
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -111,8 +112,18 @@ func (s *Set) SelectsNamespace(namespace labels.Labels) Match {
 	if s.Err != nil {
 		return Match{broken: s.Err}
 	}
+	if namespace.Has(labelsDropped) && s.needsNamespaceLabels() {
+		byName := slices.DeleteFunc(slices.Clone(s.namespaces), func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName })
+		if match := byName.match("namespace", namespace); !match.OK {
+			return match
+		}
+		return Match{broken: errTooManyLabels}
+	}
 	return s.namespaces.match("namespace", namespace)
 }
+
+// undecided reports whether the answer depends on labels that the cache did not keep.
+func (m Match) undecided() bool { return errors.Is(m.broken, errTooManyLabels) }
 
 // SelectsForUpdate reports whether updateStrategy.selector is absent or holds.
 func (s *Set) SelectsForUpdate(pod labels.Labels) Match {

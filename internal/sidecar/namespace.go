@@ -13,18 +13,50 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
+// Limits on the labels that the cache keeps of a namespace. A tenant who may label
+// namespaces could otherwise fill every replica's memory.
+const (
+	maxNamespaceLabels     = 256
+	maxNamespaceLabelBytes = 16 << 10
+)
+
+var errTooManyLabels = fmt.Errorf("the namespace has more than %d labels or %d KiB of them, so Graft cannot match a namespaceSelector against it: remove some",
+	maxNamespaceLabels, maxNamespaceLabelBytes>>10)
+
+// labelsDropped stands in for the labels of a namespace that is past the limits. It is no valid key, so no selector names it.
+const labelsDropped = "labels dropped"
+
 // A Namespace is what the cache keeps of one. It is read-only.
 type Namespace struct {
+	// Labels is for Set.SelectsNamespace. It always has the namespace's name.
 	Labels labels.Set
 	// Exempt means that its pods never get sidecars.
 	Exempt bool
 }
 
 func (c *Cache) decodeNamespace(key kube.Key, obj *jsondoc.Value) (*Namespace, bool) {
-	// The server adds the name's label, so a namespace read from a file lacks it.
-	have := labels.Merge(obj.Get("metadata", "labels").StringMap(), labels.Set{corev1.LabelMetadataName: key.Name})
+	given := obj.Get("metadata", "labels")
+	have := labels.Set{labelsDropped: ""}
+	if len(given.Fields()) <= maxNamespaceLabels && len(given.Raw()) <= maxNamespaceLabelBytes {
+		have = labels.Merge(given.StringMap(), nil)
+	}
+	have[corev1.LabelMetadataName] = key.Name // a namespace that was read from a file lacks it
 	// OpenKruise's Helm chart spares the namespaces with this label, its own among them.
-	return &Namespace{Labels: have, Exempt: c.isSystem(key.Name) || have["control-plane"] == "openkruise"}, true
+	return &Namespace{Labels: have, Exempt: c.isSystem(key.Name) || given.Has("control-plane", "openkruise")}, true
+}
+
+// undecided returns the sets that might inject a pod, but need labels that its namespace has
+// too many of. The pod must be refused, or labelling a namespace would be a way around a set.
+func (c *Cache) undecided(name string, pod labels.Set) []*Set {
+	namespace, ok := c.Namespaces.Get(kube.Key{Name: name})
+	if !ok || namespace.Exempt || !namespace.Labels.Has(labelsDropped) {
+		return nil
+	}
+	sets := slices.DeleteFunc(c.index.candidates(name, pod), func(s *Set) bool {
+		return s.Spec.InjectionStrategy.Paused || !s.SelectsNamespace(namespace.Labels).undecided()
+	})
+	slices.SortFunc(sets, byName)
+	return sets
 }
 
 func (c *Cache) isSystem(namespace string) bool {
