@@ -24,7 +24,7 @@ const (
 type allowList struct {
 	uid   types.UID // of its ConfigMap
 	rules []allowRule
-	// err is the first fault in its text. The rules that are sound still hold.
+	// err is the first error in its text. The valid rules still apply.
 	err error
 }
 

@@ -20,7 +20,8 @@ var Resource = kube.Resource{Group: Group, Version: V1beta1, Plural: "sidecarset
 // written, before it takes the object to be absent.
 const cacheGrace = time.Second
 
-// A Cache holds the sets, and what else deciding about them takes.
+// A Cache holds the sets, their revisions, the namespaces and the allow-list. It
+// answers which sets select a pod.
 type Cache struct {
 	// Sets includes those that cannot be used; see Set.Err.
 	Sets *kube.Store[*Set]
@@ -55,7 +56,7 @@ func newCache(scope *kube.StoreGroup, systemNamespace string) *Cache {
 
 func (c *Cache) decodeStored(key kube.Key, obj *jsondoc.Value) (*Set, bool) {
 	s := decodeSet(obj)
-	// Status changes with every new pod, and must not restart the wait for a lost pin.
+	// The status changes with every new pod. That must not restart the wait for a lost pin.
 	if old, ok := c.Sets.Get(key); ok && old.UID == s.UID && old.Generation == s.Generation {
 		s.pinMissed = old.pinMissed
 	}
@@ -73,7 +74,7 @@ func (c *Cache) Selecting(ctx context.Context, namespace string, pod labels.Set)
 }
 
 // Applying returns the sets that would inject a new pod, in name order: those
-// that select it, less the paused and those that a canary set stands in for.
+// that select it, unless they are paused or a canary set stands in for them.
 func (c *Cache) Applying(ctx context.Context, namespace string, pod labels.Set) ([]*Set, error) {
 	active := slices.DeleteFunc(c.index.candidates(namespace, pod), func(s *Set) bool { return s.Spec.InjectionStrategy.Paused })
 	if len(active) == 0 || c.Exempt(namespace) {

@@ -21,7 +21,7 @@ import (
 var specPath = field.NewPath("spec")
 
 // An unknownField is a misspelling, or a field of a newer Kubernetes than our
-// types. In a container or volume it reaches revisions and pods, but no hash.
+// types. One in a container or volume is passed on to revisions and pods, but is in no hash.
 type unknownField struct {
 	path  jsondoc.Path // from spec
 	value jsondoc.Raw
@@ -37,8 +37,8 @@ func decodeSpec(value *jsondoc.Value, spec *Spec) ([]unknownField, field.ErrorLi
 		return nil, nil
 	}
 	var found unknownFieldFinder
-	if found.walk(value, reflect.TypeFor[Spec](), make(jsondoc.Path, 0, 16)); len(found.faults) > 0 {
-		return nil, found.faults
+	if found.walk(value, reflect.TypeFor[Spec](), make(jsondoc.Path, 0, 16)); len(found.errs) > 0 {
+		return nil, found.errs
 	}
 	if err := value.Decode(spec); err != nil {
 		// The decoder's errors lack list indexes, so ask the shape where it went wrong.
@@ -79,11 +79,11 @@ func (t *Template) hasUnknownSource(volume int) bool {
 	})
 }
 
-// A unknownFieldFinder walks JSON beside the Go type that it is for, to find what decoding
-// would drop, and the quantities that it would refuse without saying where.
+// An unknownFieldFinder compares JSON with the Go type that it is for. It finds the fields
+// that decoding would drop, and invalid quantities, for which the decoder gives no path.
 type unknownFieldFinder struct {
 	unknown []unknownField
-	faults  field.ErrorList
+	errs    field.ErrorList
 }
 
 func (s *unknownFieldFinder) walk(value *jsondoc.Value, t reflect.Type, path jsondoc.Path) {
@@ -93,7 +93,7 @@ func (s *unknownFieldFinder) walk(value *jsondoc.Value, t reflect.Type, path jso
 		s.walk(value, t.Elem(), path)
 	case t == reflect.TypeFor[resource.Quantity]():
 		if _, err := podspec.QuantityOf(value); err != nil {
-			s.faults = append(s.faults, field.Invalid(inSpec(path), quantityText(value), err.Error()))
+			s.errs = append(s.errs, field.Invalid(inSpec(path), quantityText(value), err.Error()))
 		}
 	case t.Kind() == reflect.Slice:
 		for i, item := range value.Items() {

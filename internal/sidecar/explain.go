@@ -47,7 +47,7 @@ func (f *Feature) explainPod(ctx context.Context, pod *jsondoc.Value) ([]feature
 	return findings, nil
 }
 
-// explained is a pod, and what Applying made of it.
+// explained is a pod, with the sets that apply to it.
 type explained struct {
 	pod       *jsondoc.Value
 	namespace string

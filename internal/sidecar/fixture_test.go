@@ -32,7 +32,7 @@ func decodeAs[T any](t testing.TB, data []byte) (v T) {
 	return v
 }
 
-// A world is a Feature whose stores the test fills, as the API server and the loop would.
+// A world is a Feature whose stores the test fills, as the API server and the controller would.
 type world struct {
 	*Feature
 	t       testing.TB

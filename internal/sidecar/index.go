@@ -11,14 +11,16 @@ import (
 )
 
 // A selectorIndex finds the few sets that may select a pod without looking at
-// the others. Each usable set is filed under one thing that it demands of a pod.
+// the others. Each usable set is filed under one of its requirements. A set that
+// selects app=web and tier=front may be filed under app=web alone, and is then
+// tested only against the pods that have that label.
 type selectorIndex struct {
 	mu      sync.RWMutex
 	buckets map[facet]map[string][]*Set
 	filed   map[*Set]demand
 }
 
-// A facet is a question about a pod, to which the pod has at most one answer.
+// A facet is a question about a pod with at most one answer, such as "what is its label app?".
 type facet struct {
 	kind facetKind
 	key  string
@@ -36,7 +38,7 @@ const (
 // yes is the answer to anyPod and hasLabel.
 const yes = ""
 
-// A demand lists the answers that a set accepts.
+// A demand lists the answers to one facet that a set accepts.
 type demand struct {
 	facet
 	answers []string
@@ -78,7 +80,8 @@ func (x *selectorIndex) remove(old *Set) {
 	}
 }
 
-// leastCrowded keeps sets that share one label and differ in another out of one bucket.
+// leastCrowded returns the demand under which the fewest sets are filed. Otherwise
+// 1,000 sets that share team=a and differ in app could end up in one bucket.
 func (x *selectorIndex) leastCrowded(demands []demand) demand {
 	best, fewest := demand{facet{kind: anyPod}, []string{yes}}, math.MaxInt
 	for _, d := range demands {
@@ -93,7 +96,7 @@ func (x *selectorIndex) leastCrowded(demands []demand) demand {
 	return best
 }
 
-// demands returns some of what every pod that the set selects must meet.
+// demands returns those of the set's requirements under which it can be filed.
 func (s *Set) demands() (demands []demand) {
 	for i := range s.pods {
 		if r := &s.pods[i]; listsValues(r) {
@@ -114,8 +117,8 @@ func listsValues(r *labels.Requirement) bool {
 	return r.Operator() == selection.In || r.Operator() == selection.Equals
 }
 
-// candidates returns, in no order, sets whose pod selector holds. Among them
-// are all that select the pod.
+// candidates returns, in no order, the sets whose pod selector matches. The caller
+// still has to check their namespace selectors.
 func (x *selectorIndex) candidates(namespace string, pod labels.Set) (found []*Set) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
@@ -128,7 +131,7 @@ func (x *selectorIndex) candidates(namespace string, pod labels.Set) (found []*S
 	}
 	look(facet{kind: anyPod}, yes)
 	look(facet{kind: namespaceName}, namespace)
-	// Go by the questions or by the labels, whichever are fewer.
+	// Loop over the facets or over the pod's labels, whichever are fewer.
 	if len(x.buckets) <= len(pod) {
 		for f := range x.buckets {
 			if value, has := pod[f.key]; has && f.kind == labelValue {
@@ -146,8 +149,8 @@ func (x *selectorIndex) candidates(namespace string, pod labels.Set) (found []*S
 	return found
 }
 
-// neighbours returns, in no order and perhaps repeated, the sets that are not
-// filed under an answer that s rules out. Among them are all that can meet it on a pod.
+// neighbours returns the sets that might select a pod which s selects, in no order and
+// perhaps repeated. If s needs app=web, it leaves out those filed under app=db.
 func (x *selectorIndex) neighbours(s *Set) (found []*Set) {
 	demands := s.demands()
 	x.mu.RLock()

@@ -58,15 +58,15 @@ func (s *Set) compileSelectors() (err error) {
 	if len(s.pods) == 0 && (s.Spec.Selector != nil || len(s.namespaces) == 0) {
 		return errors.New("spec.selector: name at least one label, or leave it out and give a namespaceSelector")
 	}
-	// Under NotUpdate this selector is stored unchecked, and must not disable the set.
+	// Under NotUpdate validation does not check this selector, so an invalid one must not disable the set.
 	if s.canaries, s.canariesErr = compileSelector(s.Spec.UpdateStrategy.Selector); s.canariesErr != nil && s.Spec.UpdateStrategy.Type != NotUpdate {
 		return fmt.Errorf("spec.updateStrategy.selector: %w", s.canariesErr)
 	}
 	return nil
 }
 
-// A Match says whether a selector holds. String says why, so that a caller who
-// does not ask pays nothing for the words.
+// A Match says whether a selector holds. String says why. The text is built only
+// on request, because injection does not need it.
 type Match struct {
 	OK bool
 

@@ -55,7 +55,7 @@ func (s *Set) pinsStoredRevision() bool {
 }
 
 // pinsOwnVersion reports whether the pin names the set's current version. That
-// is the set as it is, even before the loop has written its revision.
+// is the set as it is, even before the controller has written its revision.
 func (s *Set) pinsOwnVersion() bool {
 	pin := s.Spec.InjectionStrategy.Revision
 	return pin != nil && pin.RevisionName == "" && pin.CustomVersion != "" && pin.CustomVersion == s.CustomVersion()

@@ -85,7 +85,7 @@ func TestPinByVersion(t *testing.T) {
 		t.Errorf("got revision %s, want %s", got, newest)
 	}
 
-	// Its own version is the set as it is, though the loop has written neither revision nor status.
+	// Its own version is the set as it is, though the controller has written neither revision nor status.
 	w.put(w.admitSet(merged(t, w.sets["log"], `metadata: {generation: 9},
 		spec: {containers: [{name: shipper, image: "shipper:4"}], injectionStrategy: {revision: {customVersion: r2}}}`)).object.Raw())
 	a = w.inject(w.pod(""))

@@ -86,8 +86,8 @@ func checkConsistent(t *testing.T, pod corev1.Pod, sets int) {
 		}
 	}
 	hashes, err := ParseHashes(pod.Annotations[HashAnnotation])
-	if len(c.faults) > 0 || err != nil || len(hashes) != sets || hashes.String() != pod.Annotations[HashAnnotation] {
-		t.Fatalf("faults %v, %v in annotation %s", c.faults, err, pod.Annotations[HashAnnotation])
+	if len(c.errs) > 0 || err != nil || len(hashes) != sets || hashes.String() != pod.Annotations[HashAnnotation] {
+		t.Fatalf("errs %v, %v in annotation %s", c.errs, err, pod.Annotations[HashAnnotation])
 	}
 }
 

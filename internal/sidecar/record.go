@@ -60,8 +60,8 @@ func (in *injection) readRecord() {
 	}
 }
 
-// forget drops the base set that a canary set replaces, which would otherwise
-// take the canary's containers for its own and upgrade them.
+// forget drops the entries of the base set that a canary set replaces. Otherwise the
+// base set's rollout would take the canary's containers for its own, and upgrade them.
 func (r *record) forget(set string) {
 	r.injected = slices.DeleteFunc(r.injected, func(name string) bool { return name == set })
 	delete(r.hashes, set)

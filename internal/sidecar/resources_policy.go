@@ -49,22 +49,22 @@ func (e *ResourceExprs) formulas(list string) (found []formula) {
 	return found
 }
 
-// compile returns a sizer with the formulas that parse. It can be used if there is no fault.
+// compile returns a sizer with the formulas that parse. It can be used if there is no error.
 func (p *ResourcesPolicy) compile(path *field.Path) (*sizer, field.ErrorList) {
-	var faults field.ErrorList
+	var errs field.ErrorList
 	targets, err := compileRegexp(p.TargetContainersNameRegex)
 	if err != nil {
-		faults = append(faults, field.Invalid(path.Child("targetContainersNameRegex"), p.TargetContainersNameRegex, err.Error()))
+		errs = append(errs, field.Invalid(path.Child("targetContainersNameRegex"), p.TargetContainersNameRegex, err.Error()))
 	}
 	compiled := &sizer{targets: targets, largest: p.TargetContainersMode == modeMax}
 	for _, f := range append(p.ResourcesExpr.Limits.formulas("limits"), p.ResourcesExpr.Requests.formulas("requests")...) {
 		if f.expr, err = sizing.Parse(f.text, f.resource); err != nil {
-			faults = append(faults, field.Invalid(f.path(path), f.text, err.Error()))
+			errs = append(errs, field.Invalid(f.path(path), f.text, err.Error()))
 			continue
 		}
 		compiled.formulas = append(compiled.formulas, f)
 	}
-	return compiled, faults
+	return compiled, errs
 }
 
 // size sets a sidecar's requests and limits from those of the pod's own containers that the policy targets.

@@ -33,7 +33,7 @@ type Revision struct {
 	compiled func() (*compiledRevision, error)
 }
 
-// DecodeRevision reads a ControllerRevision. Its data is not judged until it is pinned.
+// DecodeRevision reads a ControllerRevision. Its data is decoded only when a pod needs it.
 func DecodeRevision(obj *jsondoc.Value) *Revision {
 	r := &Revision{Number: obj.Get("revision").Int(), Data: sortedKeys(obj.Get("data").Raw())}
 	metaErr := decodeMeta(obj, &r.ObjectMeta)
@@ -41,8 +41,8 @@ func DecodeRevision(obj *jsondoc.Value) *Revision {
 	maps.DeleteFunc(r.Annotations, func(key, _ string) bool { return key != HashAnnotation && key != ImagelessHashAnnotation })
 	r.compiled = sync.OnceValues(func() (*compiledRevision, error) {
 		var spec Spec
-		_, faults := decodeSpec(jsondoc.Raw(r.Data).Value().Get("spec"), &spec)
-		if err := cmp.Or(metaErr, error(faults.ToAggregate()), spec.checkUsable()); err != nil {
+		_, errs := decodeSpec(jsondoc.Raw(r.Data).Value().Get("spec"), &spec)
+		if err := cmp.Or(metaErr, error(errs.ToAggregate()), spec.checkUsable()); err != nil {
 			return nil, err
 		}
 		hash, imageless := spec.trustedHashes(r.Annotations)

@@ -59,13 +59,13 @@ func decodeSet(obj *jsondoc.Value) *Set {
 		return compileRevision(s.Name, s.latestRevisionName(), &s.Spec.Template, s.Hash, s.ImagelessHash)
 	})
 	metaErr := decodeMeta(obj, &s.ObjectMeta)
-	// A damaged status reads as empty, and the loop writes it anew.
+	// A damaged status reads as empty, and the controller writes it anew.
 	_ = obj.Get("status").Decode(&s.Status)
 	s.Status.Raw = bytes.Clone(obj.Get("status").Raw())
-	_, faults := decodeSpec(obj.Get("spec"), &s.Spec)
+	_, errs := decodeSpec(obj.Get("spec"), &s.Spec)
 	s.Spec.defaultStrategy()
 	s.Hash, s.ImagelessHash = s.Spec.trustedHashes(s.Annotations)
-	s.Err = cmp.Or(metaErr, error(faults.ToAggregate()), s.compileSelectors(), s.Spec.checkUsable())
+	s.Err = cmp.Or(metaErr, error(errs.ToAggregate()), s.compileSelectors(), s.Spec.checkUsable())
 	return s
 }
 
@@ -78,8 +78,8 @@ func decodeMeta(obj *jsondoc.Value, meta *metav1.ObjectMeta) error {
 	return nil
 }
 
-// trustedHashes returns the hashes in a set's or revision's annotations. One
-// that lacks them was never admitted, so it gets its defaults and hashes now.
+// trustedHashes returns the hashes in a set's or revision's annotations. If they
+// are missing, the object was stored without admission, so it defaults t and computes them.
 func (t *Template) trustedHashes(annotations map[string]string) (hash, imageless string) {
 	if hash, imageless = annotations[HashAnnotation], annotations[ImagelessHashAnnotation]; hash != "" && imageless != "" {
 		return hash, imageless

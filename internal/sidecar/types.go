@@ -1,6 +1,8 @@
-// Package sidecar implements OpenKruise's SidecarSet at admission: it defaults
-// and validates sets, and injects their sidecars into new pods. Package rollout
-// builds on it to keep revisions and upgrade running pods.
+// Package sidecar implements OpenKruise's SidecarSet at admission. Default and
+// Cache.Validate handle a set that is being written. For a new pod,
+// Feature.ChooseRevisions finds the sets that apply and the revision that each
+// gives it, and Inject edits the pod. Package rollout builds on this one to
+// record revisions and to upgrade running pods.
 package sidecar
 
 import (
@@ -134,7 +136,8 @@ type Pin struct {
 	Policy        string `json:"policy,omitempty"`
 }
 
-// Values of Pin.Policy. It has no default: an empty one spares canary pods.
+// Values of Pin.Policy. It has no default. If it is empty, the pods that match
+// updateStrategy.selector get the latest revision, and the others the pinned one.
 const (
 	pinAlways  = "Always"
 	pinPartial = "Partial"

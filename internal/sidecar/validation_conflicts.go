@@ -12,17 +12,18 @@ import (
 	"github.com/graft/graft/internal/podspec"
 )
 
-// awaitConflicts is conflicts, once the cache has had time to lose a conflicting that was just deleted.
+// awaitConflicts calls conflicts until it finds nothing new or ctx ends. The cache may
+// still hold a conflicting set that was deleted a moment ago.
 func (c *Cache) awaitConflicts(ctx context.Context, s *Set, inherited field.ErrorList) (found *check) {
-	settle(ctx, c.Sets, func() field.ErrorList {
+	waitForNoErrors(ctx, c.Sets, func() field.ErrorList {
 		found = c.conflicts(s)
-		fresh, _ := partition(found.faults, inherited)
+		fresh, _ := splitInherited(found.errs, inherited)
 		return fresh
 	})
 	return found
 }
 
-// conflicts finds what a set would fight over with the sets that can meet it on a pod.
+// conflicts compares a set's containers, volumes and annotations with those of every set that could select the same pod.
 func (c *Cache) conflicts(s *Set) *check {
 	found := &check{}
 	if len(s.pods)+len(s.namespaces) == 0 {
@@ -49,9 +50,9 @@ func canMeet(a, b *Set) bool {
 	return a.pods.overlaps(b.pods) && a.namespaces.overlaps(b.namespaces)
 }
 
-// overlaps reports whether some labels satisfy both selectors. Keys are
-// independent, and for each only a few states differ: one of the values that
-// are named, any other value, and absence.
+// overlaps reports whether some labels satisfy both selectors. It tries each
+// key on its own. For "app in (a, b)" and "app != a" it tries a, b, some other
+// value and no label, and finds that b satisfies both.
 func (s selector) overlaps(other selector) bool {
 	both := slices.Concat(s, other)
 	for i := range s {
@@ -85,7 +86,7 @@ func (c *check) checkContainersAgainst(s, other *Set) {
 			}
 			for _, name := range mine.namesInPod(at) {
 				if slices.Contains(theirs.namesInPod(otherAt), name) {
-					c.doubt(at.path().Child("name"), "SidecarSet %q also injects a container %q, and a pod that both select cannot have two", other.Name, name)
+					c.warnf(at.path().Child("name"), "SidecarSet %q also injects a container %q, and a pod that both select cannot have two", other.Name, name)
 				}
 			}
 		}

@@ -13,21 +13,21 @@ import (
 
 // A check collects what is wrong with a set.
 type check struct {
-	// faults refuse it.
-	faults field.ErrorList
-	// doubts are probably mistakes, but OpenKruise accepts them, so they only warn.
-	doubts []string
+	// errs are the reasons to refuse it.
+	errs field.ErrorList
+	// warnings are probably mistakes. OpenKruise accepts them, so we do too.
+	warnings []string
 	// unknown holds the set's fields that our types lack.
 	unknown []unknownField
 }
 
-func (c *check) add(faults ...*field.Error) { c.faults = append(c.faults, faults...) }
+func (c *check) add(errs ...*field.Error) { c.errs = append(c.errs, errs...) }
 
-func (c *check) doubt(path *field.Path, format string, args ...any) {
-	c.doubts = append(c.doubts, path.String()+": "+fmt.Sprintf(format, args...))
+func (c *check) warnf(path *field.Path, format string, args ...any) {
+	c.warnings = append(c.warnings, path.String()+": "+fmt.Sprintf(format, args...))
 }
 
-// invalid adds a fault for each of the problems that apimachinery's validators return.
+// invalid adds an error for each of the problems that apimachinery's validators return.
 func (c *check) invalid(path *field.Path, value any, problems ...string) {
 	for _, problem := range problems {
 		c.add(field.Invalid(path, value, problem))
@@ -76,7 +76,7 @@ func (c *Cache) Validate(ctx context.Context, obj, oldObj *jsondoc.Value) (warni
 		foundBefore := checkSet(old)
 		unknownBefore, _ := decodeSpec(oldObj.Get("spec"), new(Spec))
 		foundBefore.checkSpelling(unknownBefore)
-		inherited = slices.Concat(foundBefore.faults, c.conflicts(old).faults, c.pinFaults(old))
+		inherited = slices.Concat(foundBefore.errs, c.conflicts(old).errs, c.pinErrors(old))
 	}
 	ctx, cancel := context.WithTimeout(ctx, cacheGrace)
 	defer cancel()
@@ -87,15 +87,15 @@ func (c *Cache) Validate(ctx context.Context, obj, oldObj *jsondoc.Value) (warni
 	}
 
 	if missing := c.pinNotYetRestored(set); old == nil && missing != nil {
-		references, _ = partition(references, field.ErrorList{missing})
+		references, _ = splitInherited(references, field.ErrorList{missing})
 		warnings = append(warnings, fmt.Sprintf("%s: revision %q is not there yet; until it is, the pods that the pin holds are refused", missing.Field, missing.BadValue))
 	}
 
-	fresh, stale := partition(slices.Concat(found.faults, conflicts.faults, references), inherited)
+	fresh, stale := splitInherited(slices.Concat(found.errs, conflicts.errs, references), inherited)
 	for _, err := range stale {
 		warnings = append(warnings, fmt.Sprintf("%v (accepted, since this update does not change it)", err))
 	}
-	return slices.Concat(warnings, found.doubts, conflicts.doubts), fresh
+	return slices.Concat(warnings, found.warnings, conflicts.warnings), fresh
 }
 
 // sameIntent reports whether an update only does bookkeeping, such as adding a finalizer.
@@ -107,22 +107,23 @@ func sameIntent(set, old *Set, obj, oldObj *jsondoc.Value) bool {
 
 var listIndex = regexp.MustCompile(`\[\d+\]`)
 
-// partition splits faults into new ones and those inherited. A fault stays the
-// same when its list is reordered, and each inherited one excuses only one.
-func partition(faults, inherited field.ErrorList) (fresh, stale field.ErrorList) {
-	identity := func(fault *field.Error) string {
-		return listIndex.ReplaceAllString(fault.Field, "") + fault.ErrorBody()
+// splitInherited splits errs into new ones and those that the stored set already had.
+// It ignores list indexes, so that reordering containers makes no error new. Each
+// inherited error covers one of errs: a second container with the same mistake is refused.
+func splitInherited(errs, inherited field.ErrorList) (fresh, stale field.ErrorList) {
+	identity := func(err *field.Error) string {
+		return listIndex.ReplaceAllString(err.Field, "") + err.ErrorBody()
 	}
 	excuses := map[string]int{}
-	for _, fault := range inherited {
-		excuses[identity(fault)]++
+	for _, err := range inherited {
+		excuses[identity(err)]++
 	}
-	for _, fault := range faults {
-		if id := identity(fault); excuses[id] > 0 {
+	for _, err := range errs {
+		if id := identity(err); excuses[id] > 0 {
 			excuses[id]--
-			stale = append(stale, fault)
+			stale = append(stale, err)
 		} else {
-			fresh = append(fresh, fault)
+			fresh = append(fresh, err)
 		}
 	}
 	return fresh, stale

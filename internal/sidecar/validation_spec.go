@@ -43,7 +43,7 @@ func checkSet(s *Set) *check {
 func (c *check) checkSpelling(unknown []unknownField) {
 	for _, f := range unknown {
 		if f.meant == "" {
-			c.doubt(inSpec(f.path), "unknown field; check its spelling")
+			c.warnf(inSpec(f.path), "unknown field; check its spelling")
 		} else {
 			c.add(field.Forbidden(inSpec(f.path), fmt.Sprintf("unknown field; did you mean %q?", f.meant)))
 		}
@@ -78,13 +78,13 @@ func (c *check) checkPatches(patches []MetadataPatch) {
 			c.add(field.Required(path.Child("annotations"), "give at least one annotation, or remove the entry"))
 		}
 		if !slices.Contains([]string{"", Retain, Overwrite, MergePatchJSON}, patch.PatchPolicy) {
-			c.doubt(path.Child("patchPolicy"), "%q acts as Retain; the others are Overwrite and MergePatchJson", patch.PatchPolicy)
+			c.warnf(path.Child("patchPolicy"), "%q acts as Retain; the others are Overwrite and MergePatchJson", patch.PatchPolicy)
 		}
 		for _, key := range slices.Sorted(maps.Keys(patch.Annotations)) {
 			c.invalid(path.Child("annotations"), key, validation.IsQualifiedName(strings.ToLower(key))...)
 			c.unique(path.Child("annotations"), key, seen)
 			if _, err := jsondoc.Parse([]byte(patch.Annotations[key])); err != nil && patch.PatchPolicy == MergePatchJSON {
-				c.doubt(path.Child("annotations").Key(key), "is not JSON, so a pod that has this annotation will be refused")
+				c.warnf(path.Child("annotations").Key(key), "is not JSON, so a pod that has this annotation will be refused")
 			}
 		}
 	}

@@ -12,26 +12,26 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// awaitReferences checks what a set names outside itself. Each may have been
-// written a moment ago, so a fault only stands once ctx ends.
+// awaitReferences checks the base set, the allow-list and the pinned revision. Each
+// may have been written a moment ago, so it waits for the cache until ctx ends.
 func (c *Cache) awaitReferences(ctx context.Context, s *Set) field.ErrorList {
 	return slices.Concat(
-		settle(ctx, c.Sets, func() field.ErrorList { return c.baseFaults(s) }),
-		settle(ctx, c.allowLists, func() field.ErrorList { return c.allowListFaults(s) }),
-		settle(ctx, c.Revisions, func() field.ErrorList { return c.pinFaults(s) }),
+		waitForNoErrors(ctx, c.Sets, func() field.ErrorList { return c.baseErrors(s) }),
+		waitForNoErrors(ctx, c.allowLists, func() field.ErrorList { return c.allowListErrors(s) }),
+		waitForNoErrors(ctx, c.Revisions, func() field.ErrorList { return c.pinErrors(s) }),
 	)
 }
 
-// settle looks again after each change to a store, until it finds nothing or ctx ends.
-func settle[T any](ctx context.Context, store *kube.Store[T], look func() field.ErrorList) (faults field.ErrorList) {
+// waitForNoErrors calls look after each change to a store, until it returns no error or ctx ends.
+func waitForNoErrors[T any](ctx context.Context, store *kube.Store[T], look func() field.ErrorList) (errs field.ErrorList) {
 	_ = store.Until(ctx, func() bool {
-		faults = look()
-		return len(faults) == 0
+		errs = look()
+		return len(errs) == 0
 	})
-	return faults
+	return errs
 }
 
-func (c *Cache) baseFaults(s *Set) field.ErrorList {
+func (c *Cache) baseErrors(s *Set) field.ErrorList {
 	if s.Base() == "" || s.Base() == s.Name {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (c *Cache) baseFaults(s *Set) field.ErrorList {
 	return nil
 }
 
-func (c *Cache) allowListFaults(s *Set) (faults field.ErrorList) {
+func (c *Cache) allowListErrors(s *Set) (errs field.ErrorList) {
 	list, _ := c.allowLists.Get(kube.Key{Namespace: c.system, Name: allowListName})
 	for i, patch := range s.Spec.PatchPodMetadata {
 		for _, key := range slices.Sorted(maps.Keys(patch.Annotations)) {
@@ -55,10 +55,10 @@ func (c *Cache) allowListFaults(s *Set) (faults field.ErrorList) {
 			if list != nil && list.err != nil {
 				detail += fmt.Sprintf(", which is damaged (%v)", list.err)
 			}
-			faults = append(faults, field.Invalid(patchesPath.Index(i).Child("annotations"), key, detail))
+			errs = append(errs, field.Invalid(patchesPath.Index(i).Child("annotations"), key, detail))
 		}
 	}
-	return faults
+	return errs
 }
 
 // pinNotYetRestored returns the error for a pin whose revision does not exist at
@@ -82,7 +82,7 @@ func (c *Cache) noSuchRevision(s *Set) *field.Error {
 		c.system, SetNameLabel, s.Name, CustomVersionLabel))
 }
 
-func (c *Cache) pinFaults(s *Set) field.ErrorList {
+func (c *Cache) pinErrors(s *Set) field.ErrorList {
 	if !s.pinsStoredRevision() {
 		return nil
 	}

@@ -14,7 +14,7 @@ func (c *check) checkStrategy(s *UpdateStrategy) {
 	}
 	if s.Type == NotUpdate {
 		if _, err := compileSelector(s.Selector); err != nil {
-			c.doubt(strategyPath.Child("selector"), "matches no pod: %v", err)
+			c.warnf(strategyPath.Child("selector"), "matches no pod: %v", err)
 		}
 		return
 	}

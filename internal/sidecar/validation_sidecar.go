@@ -35,7 +35,7 @@ func (c *check) checkTemplate(t *Template) {
 		c.warnOfFeatureGates(at, container)
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(container.volumeNames()))) {
 			if !slices.ContainsFunc(t.Volumes, func(v corev1.Volume) bool { return v.Name == name }) {
-				c.doubt(at.path(), "uses the volume %q, which the set lacks: pods without it are refused", name)
+				c.warnf(at.path(), "uses the volume %q, which the set lacks: pods without it are refused", name)
 			}
 		}
 	}
@@ -46,14 +46,14 @@ func (c *check) checkTemplate(t *Template) {
 func (c *check) warnOfFeatureGates(at position, container *Container) {
 	path := at.path()
 	if !at.init && container.RestartPolicy != nil {
-		c.doubt(path.Child("restartPolicy"), "Kubernetes 1.34 drops it, and older releases refuse every pod for it; a native sidecar belongs in initContainers")
+		c.warnf(path.Child("restartPolicy"), "Kubernetes 1.34 drops it, and older releases refuse every pod for it; a native sidecar belongs in initContainers")
 	}
 	if at.init && container.Native() && len(container.RestartPolicyRules) > 0 {
-		c.doubt(path.Child("restartPolicyRules"), "on a native sidecar, Kubernetes 1.35 refuses every pod for them by default")
+		c.warnf(path.Child("restartPolicyRules"), "on a native sidecar, Kubernetes 1.35 refuses every pod for them by default")
 	}
 	for i, variable := range container.Env {
 		if variable.ValueFrom != nil && variable.ValueFrom.FileKeyRef != nil {
-			c.doubt(path.Child("env").Index(i).Child("valueFrom", "fileKeyRef"), "every pod is refused without the feature gate EnvFiles, which is on from Kubernetes 1.35")
+			c.warnf(path.Child("env").Index(i).Child("valueFrom", "fileKeyRef"), "every pod is refused without the feature gate EnvFiles, which is on from Kubernetes 1.35")
 		}
 	}
 }
@@ -94,7 +94,7 @@ func (c *check) checkSidecar(at position, s *Container) {
 	oneOf(c, path.Child("podInjectPolicy"), s.PodInjectPolicy, beforeApp, afterApp)
 	oneOf(c, path.Child("shareVolumePolicy", "type"), s.ShareVolumePolicy.Type, shareEnabled, shareDisabled)
 	if p := s.ShareVolumeDevicePolicy; p != nil && !slices.Contains([]string{"", shareEnabled, shareDisabled}, p.Type) {
-		c.doubt(path.Child("shareVolumeDevicePolicy", "type"), "%q acts as disabled; the other value is enabled", p.Type)
+		c.warnf(path.Child("shareVolumeDevicePolicy", "type"), "%q acts as disabled; the other value is enabled", p.Type)
 	}
 	c.checkUpgrade(at, s)
 	for i, transfer := range s.TransferEnv {
@@ -111,7 +111,7 @@ func (c *check) checkUpgrade(at position, s *Container) {
 	switch {
 	case !s.Hot():
 	case !s.hasTwins(at):
-		c.doubt(path.Child("upgradeType"), "HotUpgrade has no effect on an init container without restartPolicy Always")
+		c.warnf(path.Child("upgradeType"), "HotUpgrade has no effect on an init container without restartPolicy Always")
 	case strings.TrimSpace(empty) == "":
 		c.add(field.Required(path.Child("hotUpgradeEmptyImage"), "the idle twin of "+s.Name+" needs an image"))
 	case empty == s.Image:
@@ -125,7 +125,7 @@ func (c *check) checkTransfer(path *field.Path, t TransferEnv) {
 	switch from := t.SourceContainerNameFrom; {
 	case from == nil:
 		if t.SourceContainerName == "" {
-			c.doubt(path, "copies nothing: give sourceContainerName or sourceContainerNameFrom")
+			c.warnf(path, "copies nothing: give sourceContainerName or sourceContainerNameFrom")
 		}
 	case from.FieldRef == nil:
 		c.add(field.Required(path.Child("sourceContainerNameFrom", "fieldRef"), "name a label or an annotation of the pod"))
@@ -146,18 +146,18 @@ func (c *check) checkResourcesPolicy(at position, s *Container) {
 		c.add(field.Forbidden(path, "an init container can have one only with restartPolicy Always"))
 	}
 	oneOf(c, path.Child("targetContainersMode"), policy.TargetContainersMode, modeSum, modeMax)
-	compiled, faults := policy.compile(path)
-	c.add(faults...)
+	compiled, errs := policy.compile(path)
+	c.add(errs...)
 	if policy.ResourcesExpr == (ResourcesExpr{}) {
 		c.add(field.Required(path.Child("resourcesExpr"), "give limits, requests or both"))
-	} else if len(compiled.formulas)+len(faults) == 0 {
-		c.doubt(path.Child("resourcesExpr"), "computes nothing: give cpu or memory")
+	} else if len(compiled.formulas)+len(errs) == 0 {
+		c.warnf(path.Child("resourcesExpr"), "computes nothing: give cpu or memory")
 	}
 	for _, f := range compiled.formulas {
 		if err := f.expr.CheckTypes(); err != nil {
 			c.invalid(f.path(path), f.text, err.Error())
 		} else if _, err := f.expr.Eval(resource.Quantity{}); errors.Is(err, sizing.ErrDivisionByZero) {
-			c.doubt(f.path(path), "%v, so pods will be refused", err)
+			c.warnf(f.path(path), "%v, so pods will be refused", err)
 		}
 	}
 }

@@ -60,7 +60,7 @@ func TestValidateSet(t *testing.T) {
 	})
 }
 
-func TestRefusalListsEveryFault(t *testing.T) {
+func TestRefusalListsEveryError(t *testing.T) {
 	w := newWorld(t)
 	a := w.admitSet(w.manifest("a.b", `spec: {selector: null, containers: [{name: a, podInjectPolicy: Middle}],
 		updateStrategy: {maxUnavailable: half}, patchPodMetadata: [{annotations: {k: v}}], injectionStrategy: {revision: {policy: Always}}}`))
@@ -204,7 +204,7 @@ func TestValidateUpdate(t *testing.T) {
 	})
 
 	w.put(w.manifest("log", `spec: {containers: [{name: a, image: i, ports: 80}]}`))
-	checkRules(t, w, inSpecFields, []rule{{`customVersion: mended`, "", ""}})
+	checkRules(t, w, inSpecFields, []rule{{`customVersion: fixed`, "", ""}})
 }
 
 func TestValidatePin(t *testing.T) {
