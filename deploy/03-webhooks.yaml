@@ -25,7 +25,7 @@ webhooks:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, graft-system]}
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     timeoutSeconds: 5
 ---
 # Fails closed, but only for a pod that a rule selects and that the webhook above
@@ -46,7 +46,7 @@ webhooks:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, graft-system]}
         - {key: control-plane, operator: NotIn, values: [openkruise]}
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     timeoutSeconds: 5
 ---
 # The leader sends a dry run through this, to check that the API server can reach Graft.
