@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,22 +19,11 @@ func ownedPodOfApp(app string) string {
 	return strings.Replace(podOfApp(app), "metadata: {", "metadata: {"+owner, 1)
 }
 
-// keepCoresBusy spins on two cores until the test ends.
-func keepCoresBusy(t *testing.T) {
-	for range min(2, runtime.NumCPU()) {
-		go func() {
-			for t.Context().Err() == nil {
-				runtime.Gosched()
-			}
-		}()
-	}
-}
-
-// It is not parallel, since its load would starve the other tests.
+// Its 20 clients and the control plane keep two cores busy. It is not parallel,
+// since that would starve the other tests.
 func TestAPodFollowsItsSetAtOnce(t *testing.T) {
 	c := cluster.Start(t, cluster.Options{Deploy: cluster.Features("sidecarset")})
 	c.StartGraft()
-	keepCoresBusy(t)
 
 	t.Run("1000 bare pods", func(t *testing.T) {
 		const clients, each = 20, 50

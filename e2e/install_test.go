@@ -39,8 +39,10 @@ func TestFeaturesComeAndGoWithTheirFiles(t *testing.T) {
 			}
 		}
 		for _, configuration := range graftConfigurations(c) {
-			if err := cluster.Match(configuration, "{webhooks: [{clientConfig: {service: null, caBundle: {$not: null}}}]}"); err != nil {
-				return fmt.Errorf("%s: %w", configuration.Name(), err)
+			for _, webhook := range configuration.Items("webhooks") {
+				if err := cluster.Match(webhook, "{clientConfig: {service: null, caBundle: {$not: null}}}"); err != nil {
+					return fmt.Errorf("%s: %w", configuration.Name(), err)
+				}
 			}
 		}
 		return c.Graft.Ready()
