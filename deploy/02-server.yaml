@@ -22,6 +22,16 @@ spec:
   ports:
     - {name: https, port: 443, targetPort: https, protocol: TCP}
 ---
+# Pods that a rule selects cannot start while Graft is down, so Graft is scheduled before them.
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: graft
+  labels:
+    app.kubernetes.io/name: graft
+value: 1000000000
+description: For Graft's own pods.
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -46,6 +56,7 @@ spec:
         graft.dev/secret-paths: "true"
     spec:
       serviceAccountName: graft
+      priorityClassName: graft
       nodeSelector:
         kubernetes.io/os: linux
       topologySpreadConstraints:
@@ -57,9 +68,8 @@ spec:
               app.kubernetes.io/name: graft
           matchLabelKeys: [pod-template-hash]
       securityContext:
+        # The image names the user. OpenShift assigns its own, and refuses a fixed one here.
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: graft

@@ -1,12 +1,15 @@
 # Applying a manifest resets every field that it holds. So the fields that Graft
 # or an operator writes are left out: each webhook's caBundle and path, and the
 # guard's rules, matchConditions and failurePolicy.
+#
+# The annotation admissions.enforcer/disabled keeps AKS from rewriting a webhook's namespaceSelector.
 
 # Mutates new pods. It fails open and has no condition, so a new rule works at once.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: graft-pods
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
 webhooks:
@@ -34,6 +37,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: graft-guard
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
     graft.dev/fail-closed: "true"
@@ -54,6 +58,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: graft-probe
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
 webhooks:

@@ -61,6 +61,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: graft-daemonset
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
 webhooks:

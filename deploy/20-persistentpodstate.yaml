@@ -51,6 +51,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: graft-persistentpodstate
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
     graft.dev/fail-closed: "true"
@@ -80,6 +81,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: graft-persistentpodstate
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
     graft.dev/fail-closed: "true"
@@ -104,3 +106,20 @@ webhooks:
           oldObject == null || object.?spec != oldObject.?spec ||
           !has(oldObject.metadata.deletionTimestamp) &&
           size(object.metadata.?ownerReferences.orValue([])) >= size(oldObject.metadata.?ownerReferences.orValue([]))
+---
+# These two add to the built-in roles. An editor can already get a PersistentPodState by annotating a StatefulSet.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: graft-persistentpodstate-view
+  labels: {app.kubernetes.io/name: graft, rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+  - {apiGroups: [apps.kruise.io], resources: [persistentpodstates], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: graft-persistentpodstate-edit
+  labels: {app.kubernetes.io/name: graft, rbac.authorization.k8s.io/aggregate-to-edit: "true"}
+rules:
+  - {apiGroups: [apps.kruise.io], resources: [persistentpodstates], verbs: [create, update, patch, delete, deletecollection]}

@@ -156,6 +156,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: graft-pools
+  annotations: {admissions.enforcer/disabled: "true"}
   labels: {app.kubernetes.io/name: graft, graft.dev/fail-closed: "true"}
 webhooks:
   - name: defaults.pools.graft.dev
@@ -183,6 +184,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: graft-pools
+  annotations: {admissions.enforcer/disabled: "true"}
   labels: {app.kubernetes.io/name: graft, graft.dev/fail-closed: "true"}
 webhooks:
   - name: pools.graft.dev
@@ -210,3 +212,20 @@ webhooks:
           (!has(oldObject.metadata.deletionTimestamp) &&
           size(object.metadata.?ownerReferences.orValue([])) >= size(oldObject.metadata.?ownerReferences.orValue([]))) ||
           object.?spec != oldObject.?spec || object.?entries != oldObject.?entries || object.?subject != oldObject.?subject
+---
+# These two add to the built-in roles. The policy graft-pools-rights makes writing safe.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: graft-pools-view
+  labels: {app.kubernetes.io/name: graft, rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+  - {apiGroups: [apps.openyurt.io], resources: [yurtappsets, yurtappdaemons, yurtappoverriders], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: graft-pools-edit
+  labels: {app.kubernetes.io/name: graft, rbac.authorization.k8s.io/aggregate-to-edit: "true"}
+rules:
+  - {apiGroups: [apps.openyurt.io], resources: [yurtappsets, yurtappdaemons, yurtappoverriders], verbs: [create, update, patch, delete, deletecollection]}

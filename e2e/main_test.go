@@ -44,7 +44,8 @@ func checkEveryRuleWasNeeded() error {
 		}
 		for _, obj := range objects {
 			var role rbacv1.Role
-			if !strings.HasSuffix(obj.Str("kind"), "Role") {
+			// The roles that add to the built-in ones are for people. TestBuiltInRoles covers them.
+			if !strings.HasSuffix(obj.Str("kind"), "Role") || strings.Contains(obj.String(), "aggregate-to-") {
 				continue
 			} else if err := obj.Decode(&role); err != nil {
 				return err

@@ -144,6 +144,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: graft-pools-beside-openyurt
+  annotations: {admissions.enforcer/disabled: "true"}
   labels: {app.kubernetes.io/name: graft}
 webhooks:
   - name: workloads.pools.graft.dev
@@ -166,6 +167,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: graft-pools-beside-openyurt
+  annotations: {admissions.enforcer/disabled: "true"}
   labels: {app.kubernetes.io/name: graft, graft.dev/fail-closed: "true"}
 webhooks:
   - name: overriders.pools.graft.dev

@@ -1,12 +1,15 @@
 # Applying a manifest resets every field that it holds. So the fields that Graft
 # or an operator writes are left out: each webhook's caBundle and path, and the
 # guard's rules, matchConditions and failurePolicy.
+#
+# The annotation admissions.enforcer/disabled keeps AKS from rewriting a webhook's namespaceSelector.
 
 # Mutates new pods. It fails open and has no condition, so a new rule works at once.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: graft-pods
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
 webhooks:
@@ -25,7 +28,7 @@ webhooks:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, graft-system]}
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     timeoutSeconds: 5
 ---
 # Fails closed, but only for a pod that a rule selects and that the webhook above
@@ -34,6 +37,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: graft-guard
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
     graft.dev/fail-closed: "true"
@@ -46,7 +50,7 @@ webhooks:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, graft-system]}
         - {key: control-plane, operator: NotIn, values: [openkruise]}
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     timeoutSeconds: 5
 ---
 # The leader sends a dry run through this, to check that the API server can reach Graft.
@@ -54,6 +58,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: graft-probe
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
 webhooks:

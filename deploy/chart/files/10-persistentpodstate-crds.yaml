@@ -86,15 +86,15 @@ spec:
                   type: string
                   description: >-
                     WhenScaled (the default) forgets a pod that is scaled away.
-                    WhenDeleted keeps every record until the workload is deleted.
+                    WhenDeleted keeps every record until the workload is deleted with its pods.
             status:
               type: object
-              description: The records. They are stored nowhere else.
+              description: The records. Graft keeps a copy for backups in the annotation graft.dev/pod-states.
               properties:
                 observedGeneration: {type: integer, format: int64, description: The generation last reconciled.}
                 workloadUID:
                   type: string
-                  description: The workload that the records belong to. A new workload of the same name starts with none.
+                  description: The workload whose pods were last recorded. The records end when it is deleted with its pods.
                 podStates:
                   type: object
                   description: One record for each pod name. Remove one to free a pod that is not Ready.

@@ -6,16 +6,20 @@ metadata:
     app.kubernetes.io/name: graft
 rules:
   - apiGroups: [""]
-    resources: [pods, nodes]
+    resources: [nodes]
     verbs: [list, watch]
-  # get: no record is dropped on the word of the cache alone.
+  # get: the cache does not keep pods' annotations.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch]
+  # get: a scale-down is confirmed before a record is dropped.
   - apiGroups: [apps, apps.kruise.io]
     resources: [statefulsets]
     verbs: [get, list, watch]
-  # create, patch, delete: the objects generated from annotations.
+  # get: large objects are not cached. create, patch, delete: generated objects, and the copy of the records.
   - apiGroups: [apps.kruise.io]
     resources: [persistentpodstates]
-    verbs: [list, watch, create, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [apps.kruise.io]
     resources: [persistentpodstates/status]
     verbs: [patch]
@@ -47,6 +51,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: graft-persistentpodstate
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
     graft.dev/fail-closed: "true"
@@ -76,6 +81,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: graft-persistentpodstate
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
     graft.dev/fail-closed: "true"
@@ -100,3 +106,20 @@ webhooks:
           oldObject == null || object.?spec != oldObject.?spec ||
           !has(oldObject.metadata.deletionTimestamp) &&
           size(object.metadata.?ownerReferences.orValue([])) >= size(oldObject.metadata.?ownerReferences.orValue([]))
+---
+# These two add to the built-in roles. An editor can already get a PersistentPodState by annotating a StatefulSet.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: graft-persistentpodstate-view
+  labels: {app.kubernetes.io/name: graft, rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+  - {apiGroups: [apps.kruise.io], resources: [persistentpodstates], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: graft-persistentpodstate-edit
+  labels: {app.kubernetes.io/name: graft, rbac.authorization.k8s.io/aggregate-to-edit: "true"}
+rules:
+  - {apiGroups: [apps.kruise.io], resources: [persistentpodstates], verbs: [create, update, patch, delete, deletecollection]}

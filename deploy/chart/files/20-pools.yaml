@@ -14,6 +14,10 @@ rules:
   - apiGroups: [apps.openyurt.io]
     resources: [nodepools/status, yurtappsets/status, yurtappdaemons/status]
     verbs: [patch]
+  # For the annotation graft.dev/pool-workloads.
+  - apiGroups: [apps.openyurt.io]
+    resources: [yurtappsets, yurtappdaemons]
+    verbs: [patch]
   # For blockOwnerDeletion, where the OwnerReferencesPermissionEnforcement plugin is on.
   - apiGroups: [apps.openyurt.io]
     resources: [yurtappsets/finalizers, yurtappdaemons/finalizers]
@@ -44,8 +48,8 @@ metadata:
   namespace: graft-system
   labels: {app.kubernetes.io/name: graft, graft.dev/feature: pools}
 ---
-# Graft makes workloads with its own rights, so whoever decides what they run must be
-# allowed to create them. The API server checks this itself, whether or not Graft is up.
+# Workloads are created, edited and deleted with a controller's rights, so whoever causes that
+# must have the same right. The API server checks this itself, whether or not Graft is up.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -61,30 +65,83 @@ spec:
       - apiGroups: [apps.openyurt.io]
         apiVersions: ["*"]
         resources: [yurtappsets, yurtappdaemons, yurtappoverriders]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE, UPDATE, DELETE]
         scope: "*"
-  matchConditions:
-    - name: more-than-metadata
-      expression: >-
-        oldObject == null || dyn(object).?spec != dyn(oldObject).?spec ||
-        dyn(object).?entries != dyn(oldObject).?entries || dyn(object).?subject != dyn(oldObject).?subject
   variables:
     - name: overrider
       expression: request.resource.resource == 'yurtappoverriders'
+    # The spec before and after an update. A create or a delete has only one.
+    - name: specs
+      expression: "[dyn(oldObject), dyn(object)].filter(o, o != null).map(o, o.?spec.orValue({}))"
     - name: templates
       expression: >-
-        [dyn(object).?spec.?workloadTemplate.orValue({}), dyn(object).?spec.?workload.?workloadTemplate.orValue({})]
+        variables.specs.map(s, s.?workloadTemplate.orValue({})) + variables.specs.map(s, s.?workload.?workloadTemplate.orValue({}))
+    - name: deployments
+      expression: variables.overrider || variables.templates.exists(t, has(t.deploymentTemplate))
+    - name: statefulsets
+      expression: variables.overrider || variables.templates.exists(t, has(t.statefulSetTemplate))
+    - name: pools
+      expression: variables.specs.map(s, s.?pools.orValue([]) + s.?topology.?pools.orValue([]).map(p, p.name))
+    # A new selector may both add and drop pools. So may a changed list that is too long to compare.
+    - name: reselects
+      expression: >-
+        variables.specs[0].?nodepoolSelector != variables.specs[1].?nodepoolSelector ||
+        variables.pools[0] != variables.pools[1] && size(variables.pools[0]) * size(variables.pools[1]) > 250000
+    - name: relists
+      expression: variables.pools[0] != variables.pools[1]
+    # The garbage collector deletes an object whose owner is gone.
+    - name: gainsOwner
+      expression: >-
+        request.operation == 'UPDATE' &&
+        dyn(object).metadata.?ownerReferences.orValue([]).exists(o, !(o in dyn(oldObject).metadata.?ownerReferences.orValue([])))
+    - name: creates
+      expression: >-
+        !variables.overrider && (request.operation == 'CREATE' || request.operation == 'UPDATE' &&
+        (variables.reselects || variables.relists && !sets.contains(variables.pools[0], variables.pools[1])))
+    - name: deletes
+      expression: >-
+        !variables.overrider && (request.operation == 'DELETE' || variables.gainsOwner || request.operation == 'UPDATE' &&
+        (variables.reselects || variables.relists && !sets.contains(variables.pools[1], variables.pools[0])))
+    # Every write of an overrider edits workloads, but the namespace controller must be able to delete one.
+    - name: edits
+      expression: >-
+        request.operation == 'UPDATE' ?
+        (dyn(object).?spec != dyn(oldObject).?spec || dyn(object).?entries != dyn(oldObject).?entries ||
+        dyn(object).?subject != dyn(oldObject).?subject || variables.overrider && variables.gainsOwner) :
+        variables.overrider && !has(namespaceObject.metadata.deletionTimestamp)
   validations:
     - expression: >-
-        !(variables.overrider || variables.templates.exists(t, has(t.deploymentTemplate))) ||
+        !(variables.creates && variables.deployments) ||
         authorizer.group('apps').resource('deployments').namespace(request.namespace).check('create').allowed()
       reason: Forbidden
       message: you must be allowed to create deployments in this namespace, because this object decides what they run
     - expression: >-
-        !(variables.overrider || variables.templates.exists(t, has(t.statefulSetTemplate))) ||
+        !(variables.creates && variables.statefulsets) ||
         authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check('create').allowed()
       reason: Forbidden
       message: you must be allowed to create statefulsets in this namespace, because this object decides what they run
+    - expression: >-
+        !(variables.edits && variables.deployments) ||
+        authorizer.group('apps').resource('deployments').namespace(request.namespace).check('patch').allowed() ||
+        authorizer.group('apps').resource('deployments').namespace(request.namespace).check('update').allowed()
+      reason: Forbidden
+      message: you must be allowed to patch deployments in this namespace, because this change edits them
+    - expression: >-
+        !(variables.edits && variables.statefulsets) ||
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check('patch').allowed() ||
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check('update').allowed()
+      reason: Forbidden
+      message: you must be allowed to patch statefulsets in this namespace, because this change edits them
+    - expression: >-
+        !(variables.deletes && variables.deployments) ||
+        authorizer.group('apps').resource('deployments').namespace(request.namespace).check('delete').allowed()
+      reason: Forbidden
+      message: you must be allowed to delete deployments in this namespace, because this change can delete them
+    - expression: >-
+        !(variables.deletes && variables.statefulsets) ||
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check('delete').allowed()
+      reason: Forbidden
+      message: you must be allowed to delete statefulsets in this namespace, because this change can delete them
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -99,6 +156,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: graft-pools
+  annotations: {admissions.enforcer/disabled: "true"}
   labels: {app.kubernetes.io/name: graft, graft.dev/fail-closed: "true"}
 webhooks:
   - name: defaults.pools.graft.dev
@@ -126,6 +184,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: graft-pools
+  annotations: {admissions.enforcer/disabled: "true"}
   labels: {app.kubernetes.io/name: graft, graft.dev/fail-closed: "true"}
 webhooks:
   - name: pools.graft.dev
@@ -153,3 +212,20 @@ webhooks:
           (!has(oldObject.metadata.deletionTimestamp) &&
           size(object.metadata.?ownerReferences.orValue([])) >= size(oldObject.metadata.?ownerReferences.orValue([]))) ||
           object.?spec != oldObject.?spec || object.?entries != oldObject.?entries || object.?subject != oldObject.?subject
+---
+# These two add to the built-in roles. The policy graft-pools-rights makes writing safe.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: graft-pools-view
+  labels: {app.kubernetes.io/name: graft, rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+  - {apiGroups: [apps.openyurt.io], resources: [yurtappsets, yurtappdaemons, yurtappoverriders], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: graft-pools-edit
+  labels: {app.kubernetes.io/name: graft, rbac.authorization.k8s.io/aggregate-to-edit: "true"}
+rules:
+  - {apiGroups: [apps.openyurt.io], resources: [yurtappsets, yurtappdaemons, yurtappoverriders], verbs: [create, update, patch, delete, deletecollection]}
