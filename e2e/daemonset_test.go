@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -9,20 +10,40 @@ import (
 
 	"github.com/graft/graft/e2e/internal/api"
 	"github.com/graft/graft/e2e/internal/cluster"
+	"github.com/graft/graft/e2e/internal/tools"
 )
 
 const daemonSetNodes, daemonSetBudget = 10, 2
 
 func TestDaemonSet(t *testing.T) {
 	t.Parallel()
-	c := cluster.Start(t, cluster.Options{Deploy: cluster.Features("daemonset")})
+	options := cluster.Options{Deploy: cluster.Features("daemonset")}
+	hasImageVolumes := apiServerHasGate(t, "ImageVolume")
+	if hasImageVolumes {
+		options.APIServerFlags = []string{"--feature-gates=ImageVolume=true"}
+	}
+	c := cluster.Start(t, options)
 	for i := range daemonSetNodes {
 		c.SetNode(cluster.Node{Name: fmt.Sprint("edge-", i)})
 	}
 	// In order: the last leaves another leader.
 	t.Run("OTA writes only on change", func(t *testing.T) { daemonSetOTAWrites(t, c.For(t).NewNamespace()) })
+	t.Run("another writer removes the condition", func(t *testing.T) { daemonSetConditionUndone(c.For(t).NewNamespace()) })
+	t.Run("a pre-pull of a large template", func(t *testing.T) { daemonSetLargePrePull(c.For(t).NewNamespace(), hasImageVolumes) })
 	t.Run("a refused delete", func(t *testing.T) { daemonSetRefusedDelete(c.For(t).NewNamespace()) })
 	t.Run("the leader is frozen, then killed", func(t *testing.T) { daemonSetFailover(t, c.For(t).NewNamespace()) })
+}
+
+func apiServerHasGate(t *testing.T, gate string) bool {
+	programs, err := tools.ControlPlane()
+	if err != nil {
+		t.Fatal(err)
+	}
+	help, err := tools.Run("", programs["kube-apiserver"], "--help")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Contains(help, gate+"=true|false")
 }
 
 func daemonSetCreate(c *cluster.Cluster, strategy string, minReadySeconds int) {
@@ -77,6 +98,46 @@ func daemonSetOTAWrites(t *testing.T, c *cluster.Cluster) {
 		}
 		return nil
 	})
+}
+
+func daemonSetConditionUndone(c *cluster.Cluster) {
+	daemonSetCreate(c, "OTA", 0)
+	const marked = `{spec: {nodeName: edge-0}, status: {conditions: {$has: [{type: PodNeedUpgrade}]}}}`
+	stop := c.Watch("pod", func(e api.Event) {
+		if cluster.Match(e.Object, marked) == nil {
+			// If this fails, the event below does not come.
+			_, _ = c.API.Do(http.MethodPatch, "pod/"+e.Object.Name()+"/status", api.StrategicPatch,
+				"{status: {conditions: [{type: PodNeedUpgrade, $patch: delete}]}}")
+		}
+	})
+	daemonSetExpectEvent(c, "FailedUpdate", "edge-0: another writer keeps undoing")
+	c.ExpectRest(2 * time.Second)
+	stop()
+	c.Delete("daemonset/agent")
+}
+
+// daemonSetLargePrePull has more tolerations than the cache keeps, and an image volume where Kubernetes has those.
+func daemonSetLargePrePull(c *cluster.Cluster, hasImageVolumes bool) {
+	daemonSetCreate(c, "OTA", 0)
+	tolerations := make([]string, 300)
+	for i := range tolerations {
+		tolerations[i] = fmt.Sprintf("{key: example.com/taint-%d, operator: Exists}", i)
+	}
+	volumes, mounts, wantVolumes := "null", "null", "null"
+	if hasImageVolumes {
+		volumes, wantVolumes = `[{name: model, image: {reference: "model:2"}}]`, `[{image: {reference: "model:2"}}]`
+		mounts = "[{name: model, mountPath: /model}]"
+	}
+	c.Patch("daemonset/agent", fmt.Sprintf(`{spec: {template: {spec: {tolerations: [%s], volumes: %s,
+		containers: [{name: main, image: "agent:2", volumeMounts: %s}]}}}}`, strings.Join(tolerations, ","), volumes, mounts))
+	pod := c.Expect("pod?fieldSelector=spec.nodeName=edge-0", `{status: {conditions: {$has: [{type: PodNeedUpgrade, status: "True"}]}}}`)[0]
+	hash := c.Expect("controllerrevision?labelSelector=controller-revision-hash!="+pod.Str("metadata.labels.controller-revision-hash"), "{}")[0].
+		Str("metadata.labels.controller-revision-hash")
+	c.Patch("pod/"+pod.Name()+"/status", fmt.Sprintf(
+		`[{op: add, path: /status/conditions/-, value: {type: PodImageReady, status: "False", message: "controllerrevision: %s"}}]`, hash))
+	c.Expect("job", fmt.Sprintf("{spec: {template: {spec: {volumes: %s, tolerations: {$has: [{key: example.com/taint-299}]}}}}}", wantVolumes))
+	c.Expect("pod/"+pod.Name(), `{status: {conditions: {$has: [{type: PodImageReady, status: "True"}]}}}`)
+	c.Delete("daemonset/agent")
 }
 
 func daemonSetRefusedDelete(c *cluster.Cluster) {

@@ -31,8 +31,50 @@ func TestPersistentPodState(t *testing.T) {
 	t.Run("objects that got past the validator", func(t *testing.T) { podStateUnchecked(unchecked.For(t)) })
 	t.Run("a Kruise StatefulSet", func(t *testing.T) { podStateKruiseKind(c.For(t).NewNamespace()) })
 	t.Run("a listed kind", func(t *testing.T) { podStateListedKind(t, c.For(t).NewNamespace(), leader) })
+	t.Run("large objects", func(t *testing.T) { podStateLarge(t, c.For(t).NewNamespace()) })
 	t.Run("the leader is frozen, then killed", func(t *testing.T) { podStateFailover(t, c.For(t).NewNamespace(), leader) })
 	t.Run("Graft is dead", func(t *testing.T) { podStateGraftDead(t, c.For(t).NewNamespace(), leader) })
+}
+
+// Kept whole, these pods and records would take 77 MB in every replica.
+func TestLargePodsAndRecordsAreNotCached(t *testing.T) {
+	t.Parallel()
+	const limit = 80 << 20
+	c := cluster.Start(t, cluster.Options{Deploy: cluster.Features("persistentpodstate", "daemonset"), NoControllers: true})
+	set, large := c.Create(podStateSet(0)), strings.Repeat("x", 240_000)
+	for i := range 200 {
+		pod, err := api.Parse(podStatePod(set, i))
+		if err != nil {
+			t.Fatal(err)
+		}
+		pod.Map("metadata")["annotations"] = api.Object{"note": large}
+		c.Create(pod)
+	}
+	const objects = 30
+	records := api.Object{"db-0": api.Object{"annotations": api.Object{"a": large, "b": large, "c": large, "d": large}}}
+	for i := range objects {
+		name := fmt.Sprint("absent-", i)
+		c.Create(podStateObject(name, "apps/v1", "StatefulSet", name, ""))
+		c.Patch("persistentpodstate/"+name+"/status", api.Object{"status": api.Object{"podStates": records}})
+	}
+	expectBounded := func(replica *cluster.Replica) {
+		c.Eventually(func() error {
+			metrics := replica.Metrics()
+			if synced := metrics.Sum("graft_podstate_objects", `reason="WorkloadNotFound"`); synced != objects {
+				return fmt.Errorf("%v objects have been synced", synced)
+			}
+			return nil
+		})
+		c.ExpectRest(2 * time.Second)
+		peak := replica.Usage().PeakRSS
+		t.Logf("the peak RSS is %d MiB", peak>>20)
+		if peak > limit {
+			t.Errorf("that is more than %d MiB", limit>>20)
+		}
+	}
+	expectBounded(c.Graft)
+	c.Graft.Stop()
+	expectBounded(c.StartGraft())
 }
 
 func podStateObject(name, apiVersion, kind, workload, rest string) string {
@@ -175,6 +217,38 @@ func podStateListedKind(t *testing.T, c *cluster.Cluster, graft *cluster.Replica
 
 	list("{}")
 	podStateExpect(c, "cows", "UnsupportedKind", "cows-0", "cows-1")
+}
+
+// podStateLarge has a workload and records that are too large for the cache, and then for etcd.
+func podStateLarge(t *testing.T, c *cluster.Cluster) {
+	const replicas = 8
+	c.Create(podStateObject("db", "apps/v1", "StatefulSet", "db", "persistentPodAnnotations: [{key: state}]"))
+	c.Patch("persistentpodstate/db", `{metadata: {annotations: {graft.dev/restore-annotations: "true"}}}`)
+	c.Create(strings.Replace(podStateSet(replicas), "nodeSelector: {site: home}", "nodeSelector: {site: home}, affinity: {nodeAffinity: "+
+		"{requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: site, operator: In, values: [home"+
+		strings.Repeat(", elsewhere", 500)+"]}]}]}}}", 1))
+	c.Expect("statefulset/db", fmt.Sprintf("{status: {readyReplicas: %d}}", replicas))
+	state := strings.Repeat("x", 200<<10)
+	annotate := func(ordinal int) {
+		c.Patch(fmt.Sprint("pod/db-", ordinal), api.Object{"metadata": api.Object{"annotations": api.Object{"state": state}}})
+	}
+	annotate(0)
+	c.Expect("persistentpodstate/db", "{status: {conditions: [{reason: Recording}], podStates: {db-0: {annotations: {state: {$not: null}}}}}}")
+	old := c.Get("pod/db-0")
+	c.Delete("pod/db-0")
+	pod := c.Expect("pod/db-0", fmt.Sprintf("{metadata: {uid: {$not: %q}}}", old.UID()))[0]
+	if err := cluster.Match(pod, podStatePinned); err != nil || pod.Str("metadata.annotations.state") != state {
+		t.Errorf("the new pod lacks its placement (%v) or its annotation", err)
+	}
+
+	for ordinal := range replicas {
+		annotate(ordinal)
+	}
+	c.Expect("persistentpodstate/db", `{status: {conditions: [{status: "False", reason: TooLarge}], podStates: {db-7: {nodeName: home}}}}`)
+	c.Patch("persistentpodstate/db", "{spec: {persistentPodAnnotations: null}}")
+	c.Expect("persistentpodstate/db", `{status: {conditions: [{status: "True"}]}}`)
+	c.Delete("statefulset/db")
+	podStateExpect(c, "db", "WorkloadNotFound")
 }
 
 func podStateFailover(t *testing.T, c *cluster.Cluster, first *cluster.Replica) {
