@@ -71,7 +71,7 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       name: {description: The container's name. It replaces a container of that name in the pod., type: string}
-                      image: {description: The image. It is the one field that can be upgraded in place., type: string}
+                      image: {description: The image. A new one is upgraded in place., type: string}
                       podInjectPolicy:
                         description: BeforeAppContainer (the default for containers) or AfterAppContainer (for init containers).
                         type: string
@@ -182,7 +182,7 @@ spec:
                             Always pins every pod. Partial follows updateStrategy's selector or percentage partition.
                           type: string
                 updateStrategy:
-                  description: Governs in-place upgrades of running pods.
+                  description: Governs how a change reaches running pods.
                   type: object
                   properties:
                     type: {description: RollingUpdate (default) or NotUpdate., type: string}
@@ -198,6 +198,18 @@ spec:
                     maxUnavailable:
                       description: How many pods, or what percentage, may be unready because of the upgrade. The default is 1.
                       x-kubernetes-int-or-string: true
+                    minReadySeconds:
+                      description: How long an upgraded pod must stay ready, with no sidecar restart, before it stops counting against maxUnavailable. The default is 0.
+                      type: integer
+                      format: int32
+                    ignorePodDisruptionBudgets:
+                      description: Lets in-place upgrades go past PodDisruptionBudgets. Evictions obey them regardless.
+                      type: boolean
+                    podUpdatePolicy:
+                      description: >-
+                        InPlaceOnly (default) never removes a pod. InPlaceIfPossible evicts the pods that
+                        cannot be changed in place or lack the sidecars, if a controller will replace them.
+                      type: string
                     priorityStrategy:
                       description: Which pods go first. Give one of the two lists.
                       type: object
@@ -240,9 +252,44 @@ spec:
                 readyPods: {description: Matched pods that are ready., type: integer, format: int32}
                 updatedReadyPods: {description: Matched pods that are both updated and ready., type: integer, format: int32}
                 missingPods: {description: Selected pods that lack the sidecars until they are recreated., type: integer, format: int32}
-                notUpgradablePods: {description: Matched pods that must be recreated because more than an image changed., type: integer, format: int32}
+                notUpgradablePods: {description: Matched pods that must be recreated because the change cannot be made in place., type: integer, format: int32}
                 latestRevision: {description: The ControllerRevision that records the set as it is., type: string}
                 collisionCount: {description: How often a revision's name was taken by other data., type: integer, format: int32}
+                resizeRestartsFrom: {description: The first generation whose resizes may restart a sidecar., type: integer, format: int64}
+                refusedPods:
+                  description: The first 20 pods whose writes are refused.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      namespace: {description: The pod's namespace., type: string}
+                      name: {description: The pod's name., type: string}
+                      message: {description: The API server's answer., type: string}
+                evictions:
+                  description: The evicted pods whose replacement is not well yet, or did not get the latest revision.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      namespace: {description: The evicted pod's namespace., type: string}
+                      name: {description: Its name., type: string}
+                      uid: {description: Its UID., type: string}
+                      labels: {description: Its labels., type: object, additionalProperties: {type: string}}
+                      time: {description: When it was evicted., type: string, format: date-time}
+                      generation: {description: The set's generation then., type: integer, format: int64}
+                      charged: {description: Whether the eviction counts against maxUnavailable., type: boolean}
+                      wasReady: {description: Whether the replacement has to turn Ready., type: boolean}
+                      owner:
+                        description: The pod's controller.
+                        type: object
+                        properties:
+                          apiVersion: {description: Its API version., type: string}
+                          kind: {description: Its kind., type: string}
+                          name: {description: Its name., type: string}
+                          uid: {description: Its UID., type: string}
+                      ownerPods: {description: How many pods the controller had., type: integer, format: int32}
+                      newestPodAt: {description: "When the newest of them was created, in Unix seconds.", type: integer, format: int64}
+                      replacement: {description: "The UID of the new pod, once it exists.", type: string}
                 conditions:
                   description: What the rollout is doing, and what holds it up.
                   type: array

@@ -10,8 +10,14 @@ rules:
   # For blockOwnerDeletion on revisions, where the OwnerReferencesPermissionEnforcement plugin is on.
   - {apiGroups: [apps.kruise.io], resources: [sidecarsets/finalizers], verbs: [update]}
   - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
-  - {apiGroups: [""], resources: [pods], verbs: [list, watch, patch]}
-  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
+  - {apiGroups: [""], resources: [pods/status, pods/resize], verbs: [patch]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  # These are used only for sets with podUpdatePolicy: InPlaceIfPossible. Graft reads
+  # the owner of an evicted pod to learn whether a replacement is still to come.
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  - {apiGroups: [apps], resources: [replicasets, statefulsets, daemonsets], verbs: [get]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [graft-sidecarset]

@@ -8,46 +8,42 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// An annotator applies a set's patchPodMetadata to running pods, for one pass.
+// An annotator applies a set's patchPodMetadata to running pods, for one plan.
 type annotator struct {
 	*desired
+	// conflicting returns the sets that also keep a pod's annotations, and come after this one.
 	conflicting func(*pod) []*desired
-	// right holds the values already found to need no change; replicas repeat them.
+	// right remembers which values need no change, since replicas repeat them.
 	right map[annotation]bool
-}
-
-func (d *desired) newAnnotator(conflicting func(*pod) []*desired) *annotator {
-	return &annotator{d, conflicting, map[annotation]bool{}}
 }
 
 // onUpgrade applies every policy, as injection did.
 func (a *annotator) onUpgrade(e *edit) {
 	for _, patch := range a.Spec.PatchPodMetadata {
 		for key := range patch.Annotations {
-			a.settle(e, key, &patch)
+			a.apply(e, key, &patch)
 		}
 	}
 }
 
-// refresh returns the edit that an updated pod needs, or nil. Retain is left out:
-// it would bring back an annotation that someone has removed.
-func (a *annotator) refresh(m *matchedPod) *edit {
-	if !m.updated || !a.rolling() {
-		return nil
-	}
+// refresh returns the edit that an updated pod needs, or nil. It leaves out
+// Retain, which would bring back an annotation that someone has removed. It also
+// leaves out keys that the cache may have omitted.
+func (a *annotator) refresh(p *pod) *edit {
 	var e *edit
 	for _, patch := range a.Spec.PatchPodMetadata {
 		if !enforced(&patch) {
 			continue
 		}
 		for key := range patch.Annotations {
-			if value, present := m.lookupAnnotation(key); present && a.isRight(&patch, annotation{key, value}) {
+			value, present := p.lookupAnnotation(key)
+			if present && a.isRight(&patch, annotation{key, value}) || !present && p.omitted != 0 {
 				continue
 			}
 			if e == nil {
-				e = editOf(m.pod)
+				e = editOf(p)
 			}
-			a.settle(e, key, &patch)
+			a.apply(e, key, &patch)
 		}
 	}
 	if e == nil || len(e.changes) == 0 {
@@ -56,11 +52,39 @@ func (a *annotator) refresh(m *matchedPod) *edit {
 	return e
 }
 
+// needsOmitted reports whether the set patches a key that the cache may have omitted from p.
+func (d *desired) needsOmitted(p *pod) bool {
+	if p.omitted == 0 {
+		return false
+	}
+	for _, patch := range d.Spec.PatchPodMetadata {
+		for key := range patch.Annotations {
+			if _, kept := p.lookupAnnotation(key); !kept {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// withAllAnnotations returns a copy of p with the annotations of obj, the whole pod.
+func (p *pod) withAllAnnotations(obj *jsondoc.Value) *pod {
+	whole, in := *p, *p.injection
+	whole.injection, in.annotations, in.omitted = &in, nil, 0
+	for key, value := range obj.Get("metadata", "annotations").Members() {
+		in.annotations = append(in.annotations, annotation{key, value.Str()})
+	}
+	return &whole
+}
+
 func enforced(patch *sidecar.MetadataPatch) bool {
 	return patch.PatchPolicy == sidecar.Overwrite || patch.PatchPolicy == sidecar.MergePatchJSON
 }
 
 func (a *annotator) isRight(patch *sidecar.MetadataPatch, have annotation) bool {
+	if a.right == nil {
+		a.right = map[annotation]bool{}
+	}
 	right, known := a.right[have]
 	if !known {
 		right = patched(patch, have.key, have.value, true) == have.value
@@ -69,9 +93,9 @@ func (a *annotator) isRight(patch *sidecar.MetadataPatch, have annotation) bool 
 	return right
 }
 
-// settle applies patch to one key, and then the patches of the sets that come
+// apply applies patch to one key, and then the patches of the sets that come
 // later, as injection does. Two sets that disagree would otherwise take turns forever.
-func (a *annotator) settle(e *edit, key string, patch *sidecar.MetadataPatch) {
+func (a *annotator) apply(e *edit, key string, patch *sidecar.MetadataPatch) {
 	was, present := e.current(key)
 	value := patched(patch, key, was, present)
 	for _, other := range a.conflicting(e.pod) {
@@ -102,7 +126,7 @@ func sameJSON(a, b string) bool {
 	return errA == nil && errB == nil && jsondoc.Equal(first, second)
 }
 
-// unmergeable returns the key of an annotation of p that t must merge into but
+// unmergeable returns the key of an annotation of p that the set must merge into but
 // that is not JSON, or "".
 func (d *desired) unmergeable(p *pod) string {
 	for _, patch := range d.Spec.PatchPodMetadata {

@@ -21,12 +21,7 @@ func TestAnnotationsOfRunningPods(t *testing.T) {
 			if tc.has != absent {
 				p.Annotations["k"] = tc.has
 			}
-			plan := func() []podWrite {
-				return set.writes(groupsOf(set, p), writeInputs{unconfirmed: noneUnconfirmed, conflicting: func(*pod) []*desired { return nil }})
-			}
-			for _, write := range plan() {
-				p.patch(write.patch())
-			}
+			carryOut(planFor(set, p), p)
 			got, present := p.Annotations["k"]
 			if !present {
 				got = absent
@@ -34,7 +29,7 @@ func TestAnnotationsOfRunningPods(t *testing.T) {
 			if got != want {
 				t.Errorf("%+v, from %s: got %q", tc, image, got)
 			}
-			if image == "proxy:2" && len(plan()) > 0 {
+			if image == "proxy:2" && len(planFor(set, p).writes) > 0 {
 				t.Errorf("%+v: written again", tc)
 			}
 			if reported := set.unmergeable(p.decode()) == "k"; reported != (got == "oops") {

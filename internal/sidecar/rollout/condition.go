@@ -9,16 +9,26 @@ import (
 	"github.com/graft/graft/internal/jsondoc"
 )
 
-// upgradableCondition is the pod condition whose message holds each set's verdict.
+// upgradableCondition is the pod condition whose message says, for each set,
+// whether the pod can be upgraded in place.
 const upgradableCondition = "SidecarSetUpgradable"
+
+// An upgradability is one set's entry in that message.
+type upgradability uint8
+
+const (
+	notReported upgradability = iota
+	canUpgrade
+	cannotUpgrade
+)
 
 // upgradabilities says, by set, whether a pod can be upgraded in place.
 type upgradabilities map[string]bool
 
-// parseUpgradabilities takes a damaged message for an empty one: each set writes its entry anew.
+// parseUpgradabilities treats a message that cannot be read as empty, and each set writes its entry again.
 func parseUpgradabilities(message string) upgradabilities {
 	var parsed upgradabilities
-	if json.Unmarshal([]byte(message), &parsed) != nil || parsed == nil {
+	if message == "" || json.Unmarshal([]byte(message), &parsed) != nil || parsed == nil {
 		return upgradabilities{}
 	}
 	return parsed
@@ -43,26 +53,25 @@ func (v upgradabilities) status() (status corev1.ConditionStatus, reason string)
 	return corev1.ConditionTrue, "AllSidecarsetUpgradable"
 }
 
-// upgradabilityOf returns the entry that m should have for t. A pod that was never
-// upgraded or found wanting has none, and so is never written to.
+// upgradabilityOf returns the entry that m should have. A pod that was never
+// upgraded and needs no recreation has none, so it is never written to.
 func (d *desired) upgradabilityOf(m *matchedPod) upgradability {
-	fits := m.updated || m.upgradable
+	inPlace := m.change != recreate
 	switch {
-	case m.parseErr != "":
-	case fits && m.injectedRevision.upgradability == cannotUpgrade, m.updated && m.injectedRevision.upgraded && d.rolling():
+	case inPlace && m.revision.upgradability == cannotUpgrade, m.change == upToDate && m.revision.upgraded && d.rolling():
 		return canUpgrade
-	case !fits && d.rolling() && d.SelectsForUpdate(m.labels).OK:
+	case !inPlace && m.action != evictWrite && d.rolling() && d.SelectsForUpdate(m.labels).OK:
 		return cannotUpgrade
 	}
-	return m.injectedRevision.upgradability
+	return m.revision.upgradability
 }
 
-// conditionPatch returns the strategic merge patch of a pod's status that records v.
-func (m *matchedPod) conditionPatch(v upgradability, now time.Time) jsondoc.Raw {
+// condition returns the pod's condition with the set's entry changed.
+func (m *matchedPod) condition(entry upgradability, now time.Time) jsondoc.Raw {
 	all := parseUpgradabilities(m.upgradableMessage)
 	was, _ := all.status()
 	first := len(all) == 0
-	all[m.injectedRevision.set] = v == canUpgrade
+	all[m.revision.set] = entry == canUpgrade
 	status, reason := all.status()
 	condition := map[string]string{
 		"type": upgradableCondition, "status": string(status), "reason": reason, "message": string(jsondoc.Encode(all)),
@@ -70,7 +79,5 @@ func (m *matchedPod) conditionPatch(v upgradability, now time.Time) jsondoc.Raw 
 	if first || status != was {
 		condition["lastTransitionTime"] = now.UTC().Format(time.RFC3339)
 	}
-	doc := m.guardedPatch()
-	doc.Append(jsondoc.Path{"status", "conditions"}, jsondoc.Encode(condition))
-	return doc.Raw()
+	return jsondoc.Encode(condition)
 }

@@ -1,40 +1,49 @@
 package rollout
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
 
 // A container is a regular container or a native sidecar of a pod.
 type container struct {
-	name, image string
-	native      bool
-	idle        bool // the twin of a hot sidecar that is not the working one
-	status      containerStatus
+	name, image     string
+	status          containerStatus
+	resourcesDigest uint32
 
-	// Set once an upgrade has written the image. Only Graft records the write.
+	native   bool
+	injected bool // by some set, as opposed to one of the app's
+	twin     bool // one of the two containers of a hot sidecar
+	idle     bool // the twin that is not the working one
+	resting  bool // a twin whose version is 0, so it was given the empty image
+
+	// These are set once an upgrade has written the image. Only Graft records the write.
 	before *imageBefore
 	write  *imageWrite
 }
 
-// A containerStatus is what the kubelet last said of a container.
+// A containerStatus is what the kubelet last reported about a container.
 type containerStatus struct {
-	present, ready     bool
 	restarts           int64
+	startedAt          int64 // Unix seconds
 	id, image, imageID string
 	waiting            string // the reason, such as ImagePullBackOff
-	waitsForImage      bool   // the reason's message names the image in the spec
-	startedAt          int64  // Unix seconds
+
+	present, ready, terminated bool
+	probing                    bool // it runs, and its startup probe has not passed
+	waitsForImage              bool // the waiting message names the image in the spec
+	staleResources             bool // its CPU or memory are not yet those of the spec
 }
 
 // An imageBefore is a container's entry in OpenKruise's update state.
-type imageBefore struct{ imageID string }
+type imageBefore struct{ set, imageID string }
 
-// An imageWrite identifies the process that ran when an image was written, so
-// that its successor can be told from it. It is stored on the pod.
+// An imageWrite identifies the process that ran when Graft wrote an image, so
+// that its replacement can be told from it. It is stored on the pod.
 type imageWrite struct {
 	From          string `json:"from"` // the image that the process was started from
-	To            string `json:"to"`
+	To            string `json:"to"`   // the image that Graft asked for, which a webhook may have rewritten
 	ReportedImage string `json:"reportedImage,omitempty"`
 	ContainerID   string `json:"containerID,omitempty"`
 	RestartCount  int64  `json:"restartCount"`
@@ -55,14 +64,16 @@ func (c *container) writeOf(image string) imageWrite {
 	return imageWrite{from, image, c.status.image, c.status.id, c.status.restarts, c.status.erring()}
 }
 
-// imageApplied reports whether the kubelet has acted on the image last written, at
-// the given time. Until it has, the pod's readiness is that of the old process.
-// With byDigest, a new image ID counts only if it carries the image's digest.
-func (c *container) imageApplied(byDigest bool, writtenAt time.Time) bool {
+// applied reports whether the kubelet has acted on the image that was written
+// at the given time. Until it has, the pod's readiness is that of the old process.
+// sidecars are all the containers of c's set.
+func (c *container) applied(sidecars []*container, writtenAt time.Time) bool {
 	s := c.status
 	if !s.present || c.before == nil {
 		return s.present
 	}
+	// If the set names all its images by digest, a new image ID must carry that digest.
+	byDigest := !slices.ContainsFunc(sidecars, func(c *container) bool { return !strings.Contains(c.image, "@") })
 	moved := s.imageID != c.before.imageID
 	if c.write == nil {
 		// Clocks differ, so start times serve only where there is no record.
@@ -74,6 +85,7 @@ func (c *container) imageApplied(byDigest bool, writtenAt time.Time) bool {
 		}
 		return moved || fullImageName(s.image) == fullImageName(c.image)
 	}
+	// If the stored image is the one that the process already runs, nothing restarts.
 	if c.write.replaced(s) || c.write.From == c.image {
 		return true
 	}
@@ -114,7 +126,7 @@ func (c *container) failure() string {
 	s, w := c.status, c.write
 	switch {
 	case w != nil && w.Failing && !w.replaced(s) && !s.waitsForImage:
-		return "" // the complaint is still about the image before
+		return "" // the kubelet still reports on the previous image
 	case s.erring():
 		return "is in " + s.waiting
 	case w != nil && !s.ready && s.restarts > w.RestartCount+1:

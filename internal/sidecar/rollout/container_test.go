@@ -36,14 +36,13 @@ func TestImageApplied(t *testing.T) {
 		{"unrecorded, the digest", "r@sha256:aa", was, false, true},
 		{"unrecorded, another digest", "r@sha256:bb", report(func(s *containerStatus) { s.imageID = "cc" }), false, false},
 	} {
-		c := container{image: "proxy:0", status: was, before: &imageBefore{was.imageID}}
+		c := container{image: "proxy:0", status: was, before: &imageBefore{imageID: was.imageID}}
 		if tc.recorded {
 			c.write = new(c.writeOf(tc.image))
 		}
 		c.image, c.status = tc.image, tc.status
-		m := matchedPod{injectedRevision: &injectedRevision{writtenAt: epoch}, sidecars: []*container{&c}}
-		if got := m.containerApplied(&c); got != tc.want {
-			t.Errorf("%s: settled = %v, want %v", tc.name, got, tc.want)
+		if got := c.applied([]*container{&c}, epoch); got != tc.want {
+			t.Errorf("%s: applied = %v, want %v", tc.name, got, tc.want)
 		}
 	}
 }

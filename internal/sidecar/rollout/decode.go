@@ -3,11 +3,15 @@ package rollout
 import (
 	"encoding/json"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -17,46 +21,156 @@ import (
 // writesAnnotation holds an imageWrite for each container whose image Graft wrote.
 const writesAnnotation = "graft.dev/sidecar-writes"
 
+// Any tenant can create pods of a megabyte, so the cache keeps a bounded part of
+// each. Other annotations are read from the API server when they are needed. A
+// pod that passes one of the other limits is reported, and never changed.
+const (
+	maxLabelBytes           = 8 << 10
+	maxOwnerBytes           = 1 << 10
+	maxSetsInPod            = 32
+	maxContainers           = 64
+	maxInjectionBytes       = 32 << 10
+	maxOtherAnnotationBytes = 4 << 10
+
+	// These approximate the size of the structs themselves.
+	annotationOverhead, containerOverhead = 32, 160
+)
+
 // decodePod trims a pod. It returns nil for one that no set can count: finished,
 // being deleted, or the mirror of a static pod.
 func decodePod(key kube.Key, obj *jsondoc.Value) *pod {
-	meta, phase := obj.Get("metadata"), obj.Get("status", "phase")
+	meta, spec, phase := obj.Get("metadata"), obj.Get("spec"), obj.Get("status", "phase")
 	annotations := meta.Get("annotations")
 	if phase.Is(string(corev1.PodSucceeded)) || phase.Is(string(corev1.PodFailed)) ||
 		meta.Get("deletionTimestamp").Present() || annotations.Get(corev1.MirrorPodAnnotationKey).Present() {
 		return nil
 	}
-	p := &pod{namespace: key.Namespace, name: key.Name, labels: labelSetOf(meta.Get("labels"))}
-	if sets := sidecar.ParseInjected(annotations.Get(sidecar.InjectedAnnotation).Str()); len(sets) > 0 {
+	ready, policy := kube.ConditionOf(obj, string(corev1.PodReady)), spec.Get("restartPolicy")
+	p := &pod{
+		namespace: key.Namespace, name: key.Name, uid: types.UID(meta.Get("uid").Str()),
+		node: shared(spec.Get("nodeName").Text()), owner: ownerOf(key.Namespace, obj), stage: stageOf(obj),
+		createdAt: unixTime(meta.Get("creationTimestamp")), readyChangedAt: unixTime(ready.Get("lastTransitionTime")),
+		readyCondition:   ready.Get("status").Is("True"),
+		runsToCompletion: policy.Is(string(corev1.RestartPolicyNever)) || policy.Is(string(corev1.RestartPolicyOnFailure)),
+		injection:        notInjected,
+	}
+	p.containersReady = obj.Get("status", "containerStatuses").Present()
+	eachRunningContainer(obj, func(_, status *jsondoc.Value, _ bool) {
+		p.containersReady = p.containersReady && status.Get("ready").Bool()
+		p.restarts = max(p.restarts, int32(status.Get("restartCount").Int()))
+	})
+
+	var allLabels bool
+	p.labels, allLabels = labelSetOf(meta.Get("labels"))
+	sets, allSets := injectedSets(annotations)
+	switch {
+	case !allLabels:
+		p.injection = unreadable(sets, fmt.Sprintf("its labels take more than %d KiB", maxLabelBytes>>10))
+	case !allSets:
+		p.injection = unreadable(sets, fmt.Sprintf("it has the sidecars of more than %d sets", maxSetsInPod))
+	case len(sets) > 0:
 		p.injection = decodeInjection(obj, sets)
+		p.completeSteps()
 	}
 	return p
 }
 
-func decodeInjection(obj *jsondoc.Value, sets []string) *injection {
-	meta, status := obj.Get("metadata"), obj.Get("status")
-	ready := kube.ConditionOf(obj, string(corev1.PodReady))
-	in := &injection{
-		uid:               meta.Get("uid").Str(),
-		resourceVersion:   meta.Get("resourceVersion").Str(),
-		upgradableMessage: shared(kube.ConditionOf(obj, upgradableCondition).Get("message").Text()),
-		phase:             corev1.PodPhase(shared(status.Get("phase").Text())),
-		createdAt:         unixTime(meta.Get("creationTimestamp")),
-		readyChangedAt:    unixTime(ready.Get("lastTransitionTime")),
-		scheduled:         len(obj.Get("spec", "nodeName").Text()) > 0,
-		readyCondition:    ready.Get("status").Is("True"),
+func ownerOf(namespace string, obj *jsondoc.Value) unique.Handle[owner] {
+	ref := kube.ControllerOf(obj)
+	if !ref.Present() || len(ref.Raw()) > maxOwnerBytes {
+		return unique.Handle[owner]{}
 	}
-	in.readContainers(obj)
+	return unique.Make(owner{namespace, sidecar.Owner{
+		APIVersion: ref.Get("apiVersion").Str(), Kind: ref.Get("kind").Str(), Name: ref.Get("name").Str(), UID: types.UID(ref.Get("uid").Str()),
+	}})
+}
+
+func stageOf(obj *jsondoc.Value) stage {
+	switch phase := obj.Get("status", "phase"); {
+	case len(obj.Get("spec", "nodeName").Text()) == 0:
+		return unscheduled
+	case phase.Is(string(corev1.PodRunning)):
+		return running
+	case phase.Is(string(corev1.PodUnknown)):
+		return unknown
+	}
+	return pending
+}
+
+// injectedSets returns the sorted names of a pod's sets, and false if there are too many to keep.
+func injectedSets(annotations *jsondoc.Value) (sets []string, all bool) {
+	sets = sidecar.ParseInjected(annotations.Get(sidecar.InjectedAnnotation).Str())
+	sets = slices.DeleteFunc(sets, func(name string) bool { return len(name) > validation.DNS1123SubdomainMaxLength })
 	slices.Sort(sets)
-	in.readRevisions(slices.Compact(sets), meta.Get("annotations"))
-	in.readTwins(meta.Get("annotations"))
-	in.readWrites(meta.Get("annotations"))
-	in.keepAnnotations(meta.Get("annotations"))
+	sets = slices.Compact(sets)
+	return sets[:min(len(sets), maxSetsInPod)], len(sets) <= maxSetsInPod
+}
+
+// unreadable keeps only enough of a pod for its sets to report it.
+func unreadable(sets []string, why string) *injection {
+	in := &injection{parseErr: shared(why)}
+	for _, set := range sets {
+		in.revisions = append(in.revisions, injectedRevision{set: shared(set)})
+	}
 	return in
 }
 
-func itemWith(list *jsondoc.Value, key, value string) *jsondoc.Value {
-	if i := list.IndexOf(key, value); i >= 0 {
+func decodeInjection(obj *jsondoc.Value, sets []string) *injection {
+	if len(obj.Get("spec", "containers").Items())+len(obj.Get("spec", "initContainers").Items()) > maxContainers {
+		return unreadable(sets, fmt.Sprintf("it has more than %d containers", maxContainers))
+	}
+	annotations := obj.Get("metadata", "annotations")
+	in := &injection{
+		resourceVersion:   kube.ResourceVersionOf(obj),
+		upgradableMessage: shared(kube.ConditionOf(obj, upgradableCondition).Get("message").Text()),
+	}
+	if condition := kube.ConditionOf(obj, string(corev1.PodResizePending)); condition.Get("status").Is("True") {
+		in.resizePending = shared(condition.Get("reason").Text())
+	}
+	eachRunningContainer(obj, func(spec, status *jsondoc.Value, native bool) {
+		in.containers = append(in.containers, decodeContainer(spec, status, native))
+	})
+	in.readRevisions(sets, annotations)
+	in.readTwins(annotations)
+	in.readWrites(annotations)
+	in.readSizes(obj)
+	in.keepAnnotations(annotations)
+	if in.size() > maxInjectionBytes {
+		return unreadable(sets, fmt.Sprintf("its containers and SidecarSet annotations take more than %d KiB", maxInjectionBytes>>10))
+	}
+	return in
+}
+
+// size approximates the memory that the injection keeps.
+func (in *injection) size() int {
+	size := len(in.upgradableMessage) + len(in.resizePending) + len(in.sizing.Value())
+	for _, a := range in.annotations {
+		size += annotationOverhead + len(a.key) + len(a.value)
+	}
+	for i := range in.revisions {
+		size += len(in.revisions[i].imagelessHash)
+	}
+	for i := range in.containers {
+		c := &in.containers[i]
+		size += containerOverhead + len(c.image) + len(c.status.id) + len(c.status.image) + len(c.status.imageID) + len(c.status.waiting)
+	}
+	return size
+}
+
+// eachRunningContainer visits the native sidecars, and then the regular containers.
+func eachRunningContainer(obj *jsondoc.Value, visit func(spec, status *jsondoc.Value, native bool)) {
+	for _, spec := range obj.Get("spec", "initContainers").Items() {
+		if spec.Get("restartPolicy").Is(string(corev1.ContainerRestartPolicyAlways)) {
+			visit(spec, itemNamed(obj.Get("status", "initContainerStatuses"), spec.Get("name").Str()), true)
+		}
+	}
+	for _, spec := range obj.Get("spec", "containers").Items() {
+		visit(spec, itemNamed(obj.Get("status", "containerStatuses"), spec.Get("name").Str()), false)
+	}
+}
+
+func itemNamed(list *jsondoc.Value, name string) *jsondoc.Value {
+	if i := list.IndexOf("name", name); i >= 0 {
 		return list.Items()[i]
 	}
 	return nil
@@ -71,39 +185,31 @@ func unixTime(value *jsondoc.Value) int64 {
 	return parsed.Unix()
 }
 
-func (in *injection) readContainers(obj *jsondoc.Value) {
-	add := func(spec, statuses *jsondoc.Value, native bool) {
-		c := container{name: shared(spec.Get("name").Text()), image: shared(spec.Get("image").Text()), native: native}
-		c.status = decodeStatus(itemWith(statuses, "name", c.name), c.image)
-		in.restarts = max(in.restarts, c.status.restarts)
-		in.containers = append(in.containers, c)
-	}
-	for _, spec := range obj.Get("spec", "initContainers").Items() {
-		if spec.Get("restartPolicy").Is(string(corev1.ContainerRestartPolicyAlways)) {
-			add(spec, obj.Get("status", "initContainerStatuses"), true)
-		}
-	}
-	for _, spec := range obj.Get("spec", "containers").Items() {
-		add(spec, obj.Get("status", "containerStatuses"), false)
+func isInjected(container *jsondoc.Value) bool {
+	return itemNamed(container.Get("env"), sidecar.InjectedEnv).Get("value").Is("true")
+}
+
+func decodeContainer(spec, status *jsondoc.Value, native bool) container {
+	image, state := shared(spec.Get("image").Text()), status.Get("state")
+	return container{
+		name: shared(spec.Get("name").Text()), image: image, native: native, injected: isInjected(spec),
+		status: containerStatus{
+			present:       status.Present(),
+			ready:         status.Get("ready").Bool(),
+			terminated:    state.Get("terminated").Present(),
+			probing:       spec.Get("startupProbe").Present() && state.Get("running").Present() && !status.Get("started").Bool(),
+			restarts:      status.Get("restartCount").Int(),
+			id:            status.Get("containerID").Str(),
+			image:         shared(status.Get("image").Text()),
+			imageID:       shared(status.Get("imageID").Text()),
+			waiting:       shared(state.Get("waiting", "reason").Text()),
+			waitsForImage: strings.Contains(state.Get("waiting", "message").Str(), `"`+image+`"`),
+			startedAt:     unixTime(state.Get("running", "startedAt")),
+		},
 	}
 }
 
-func decodeStatus(status *jsondoc.Value, image string) containerStatus {
-	waiting := status.Get("state", "waiting")
-	return containerStatus{
-		present:       status.Present(),
-		ready:         status.Get("ready").Bool(),
-		restarts:      status.Get("restartCount").Int(),
-		id:            status.Get("containerID").Str(),
-		image:         shared(status.Get("image").Text()),
-		imageID:       shared(status.Get("imageID").Text()),
-		waiting:       shared(waiting.Get("reason").Text()),
-		waitsForImage: strings.Contains(waiting.Get("message").Str(), `"`+image+`"`),
-		startedAt:     unixTime(status.Get("state", "running", "startedAt")),
-	}
-}
-
-// parseAnnotation reads one annotation, and marks the pod damaged if it cannot.
+// parseAnnotation reads one annotation, and sets parseErr if it cannot.
 func parseAnnotation[T any](in *injection, annotations *jsondoc.Value, key string, parse func(string) (T, error)) T {
 	parsed, err := parse(annotations.Get(key).Str())
 	if err != nil && in.parseErr == "" {
@@ -116,19 +222,25 @@ func (in *injection) readRevisions(sets []string, annotations *jsondoc.Value) {
 	hashes := parseAnnotation(in, annotations, sidecar.HashAnnotation, sidecar.ParseHashes)
 	imageless := parseAnnotation(in, annotations, sidecar.ImagelessHashAnnotation, sidecar.ParseHashes)
 	states := parseAnnotation(in, annotations, sidecar.UpdateStateAnnotation, sidecar.ParseUpdateStates)
+	steps := parseSteps(annotations.Get(stepsAnnotation).Str())
 	upgradabilities := parseUpgradabilities(in.upgradableMessage)
 	in.revisions = make([]injectedRevision, len(sets))
 	for i, set := range sets {
-		entry := hashes[set]
+		set, entry := shared(set), hashes[set]
 		state, upgraded := states[set]
 		in.revisions[i] = injectedRevision{
-			set: shared(set), hash: shared(entry.Hash), imagelessHash: shared(imageless[set].Hash),
-			revision: shared(entry.ControllerRevision), writtenAt: entry.UpdateTimestamp.Time,
-			upgraded: upgraded, upgradability: upgradabilities.of(set),
+			set: set, hash: shared(entry.Hash), imagelessHash: shared(imageless[set].Hash),
+			name: shared(entry.ControllerRevision), writtenAt: entry.UpdateTimestamp.Time,
+			upgraded: upgraded, upgradability: upgradabilities.of(set), step: steps[set],
+		}
+		for _, name := range entry.SidecarList {
+			if c := in.container(name); c != nil {
+				c.injected = true
+			}
 		}
 		for name, last := range state.LastContainerStatuses {
 			if c := in.container(name); c != nil {
-				c.before = &imageBefore{shared(last.ImageID)}
+				c.before = &imageBefore{set, shared(last.ImageID)}
 			}
 		}
 	}
@@ -137,39 +249,85 @@ func (in *injection) readRevisions(sets []string, annotations *jsondoc.Value) {
 func (in *injection) readTwins(annotations *jsondoc.Value) {
 	for name, working := range parseAnnotation(in, annotations, sidecar.WorkingTwinsAnnotation, sidecar.ParseWorkingTwins) {
 		first, second := sidecar.Twins(name)
-		idle := in.container(map[string]string{first: second, second: first}[working])
-		if idle != nil {
-			idle.idle = true
+		for twin, other := range map[string]string{first: second, second: first} {
+			if c := in.container(twin); c != nil {
+				c.injected, c.twin, c.idle = true, true, working == other
+				c.resting = annotations.Get(sidecar.VersionAnnotation(twin)).Is(restingVersion)
+			}
 		}
 	}
 }
 
 func (in *injection) readWrites(annotations *jsondoc.Value) {
 	for name, write := range parseWrites(annotations.Get(writesAnnotation).Str()) {
-		// Another image means that someone else has written since.
-		if c := in.container(name); c != nil && c.image == write.To {
+		c := in.container(name)
+		if c == nil || c.before == nil {
+			continue
+		}
+		// If the pod has another image than Graft asked for, a webhook rewrote it.
+		// But if the upgrade recorded no step, the image may be a later one of OpenKruise's.
+		if c.image == write.To || in.revisionOf(c.before.set).hasStep() {
 			c.write = &write
 		}
 	}
 }
 
 // parseWrites reads a writesAnnotation. A rollout can do without one, so one that
-// is damaged counts as empty.
+// cannot be read counts as empty.
 func parseWrites(value string) map[string]imageWrite {
 	var writes map[string]imageWrite
-	if json.Unmarshal([]byte(value), &writes) != nil || writes == nil {
+	if value == "" || json.Unmarshal([]byte(value), &writes) != nil || writes == nil {
 		return map[string]imageWrite{}
 	}
 	return writes
 }
 
-// keepAnnotations keeps all that an upgrade or a set's patchPodMetadata may edit.
+var annotationSeed = maphash.MakeSeed()
+
+// keepAnnotations keeps those that an upgrade edits. A set's patchPodMetadata
+// can name any other key, so it keeps the others too, as far as they fit.
 func (in *injection) keepAnnotations(annotations *jsondoc.Value) {
+	room := maxOtherAnnotationBytes
 	for key, value := range annotations.Members() {
-		switch key {
-		case corev1.LastAppliedConfigAnnotation, sidecar.InjectedAnnotation, sidecar.ImagelessHashAnnotation:
+		size := annotationOverhead + len(key) + len(value.Text())
+		switch {
+		case key == corev1.LastAppliedConfigAnnotation || key == sidecar.InjectedAnnotation || key == sidecar.ImagelessHashAnnotation:
+			continue
+		case editedByUpgrade(key):
+		case size > room:
+			in.omitted += maphash.String(annotationSeed, key) ^ maphash.Bytes(annotationSeed, value.Text())
+			continue
 		default:
-			in.annotations = append(in.annotations, annotation{shared(key), shared(value.Text())})
+			room -= size
 		}
+		in.annotations = append(in.annotations, annotation{shared(key), shared(value.Text())})
 	}
 }
+
+func editedByUpgrade(key string) bool {
+	switch key {
+	case sidecar.HashAnnotation, sidecar.UpdateStateAnnotation, sidecar.WorkingTwinsAnnotation, writesAnnotation, stepsAnnotation:
+		return true
+	}
+	return strings.HasPrefix(key, sidecar.VersionAnnotation("")) || strings.HasPrefix(key, sidecar.VersionAltAnnotation(""))
+}
+
+// labelSetOf returns false if the labels pass maxLabelBytes. It then keeps the
+// shortest ones, which selectors are most likely to ask about.
+func labelSetOf(labels *jsondoc.Value) (_ kube.LabelSet, all bool) {
+	if len(labels.Raw()) <= maxLabelBytes {
+		return kube.LabelSetOf(labels), true
+	}
+	size := func(label *jsondoc.Value) int { return len(label.Key()) + len(label.Text()) + len(`"":"",`) }
+	kept, room := map[string]string{}, maxLabelBytes
+	for _, label := range slices.SortedStableFunc(slices.Values(labels.Fields()), func(a, b *jsondoc.Value) int { return size(a) - size(b) }) {
+		if room -= size(label); room >= 0 {
+			kept[string(label.Key())] = label.Str()
+		}
+	}
+	return kube.LabelSetOf(jsondoc.Encode(kept).Value()), false
+}
+
+// shared returns text as a string that recent equal ones share, since names,
+// images and hashes repeat in every replica.
+func shared[T string | []byte](text T) string { return unique.Make(string(text)).Value() }

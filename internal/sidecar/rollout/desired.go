@@ -1,7 +1,10 @@
 package rollout
 
 import (
+	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -9,24 +12,37 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// A desired is what a set asks of running pods.
+// desired is what a set asks of running pods. It is for one goroutine.
 type desired struct {
 	*sidecar.Set
 	strategy
 	sidecars []sidecarSpec
+
+	// findTemplate returns the recorded revision of the set that has a value in one
+	// of its two hash annotations, or nil.
+	findTemplate func(annotation, hash string) *sidecar.Template
+	// Most pods share their revision and their resources, so these are worked out once.
+	imagesByHash map[string]map[string]string
+	differences  map[string]*difference
+	resizes      map[resizeKey]*resize
 }
 
 // A sidecarSpec is a container of a set that keeps running.
 type sidecarSpec struct {
 	name, image string
 	native      bool
-	hot         bool
-	emptyImage  string
+
+	hot        bool
+	twins      [2]string
+	emptyImage string
 }
 
 // A strategy is a set's updateStrategy, compiled.
 type strategy struct {
 	notUpdate, paused         bool
+	evicts                    bool // podUpdatePolicy is InPlaceIfPossible
+	ignoresDisruptionBudgets  bool
+	minReady                  time.Duration
 	partition, maxUnavailable intstr.IntOrString
 	weights                   []weight
 	orderKeys                 []string
@@ -39,23 +55,38 @@ type strategy struct {
 func (s *strategy) rolling() bool { return !s.notUpdate && !s.paused && s.err == nil }
 
 // desiredOf compiles a usable set.
-func desiredOf(set *sidecar.Set) *desired {
-	d := &desired{Set: set, strategy: strategyOf(&set.Spec.UpdateStrategy)}
-	add := func(c *sidecar.Container, native bool) {
-		d.sidecars = append(d.sidecars, sidecarSpec{c.Name, c.Image, native, c.Hot(), c.UpgradeStrategy.HotUpgradeEmptyImage})
-	}
-	for i := range set.Spec.InitContainers {
-		if c := &set.Spec.InitContainers[i]; c.Native() {
-			add(c, true)
-		}
-	}
-	for i := range set.Spec.Containers {
-		add(&set.Spec.Containers[i], false)
+func desiredOf(set *sidecar.Set, findTemplate func(annotation, hash string) *sidecar.Template) *desired {
+	d := &desired{
+		Set: set, strategy: strategyOf(&set.Spec.UpdateStrategy), sidecars: sidecarsOf(&set.Spec.Template), findTemplate: findTemplate,
+		imagesByHash: map[string]map[string]string{}, differences: map[string]*difference{}, resizes: map[resizeKey]*resize{},
 	}
 	if !d.notUpdate && d.err == nil {
 		d.err = d.unusableImage()
 	}
 	return d
+}
+
+// absentSet stands for a set that is gone or unusable. It selects no pod, so its
+// plan only closes the steps that it left open.
+func absentSet(name string) *desired {
+	set := &sidecar.Set{ObjectMeta: metav1.ObjectMeta{Name: name}, Err: errors.New("there is no such set")}
+	return &desired{Set: set, strategy: strategy{notUpdate: true}}
+}
+
+func sidecarsOf(t *sidecar.Template) (sidecars []sidecarSpec) {
+	add := func(c *sidecar.Container, native bool) {
+		first, second := sidecar.Twins(c.Name)
+		sidecars = append(sidecars, sidecarSpec{c.Name, c.Image, native, c.Hot(), [2]string{first, second}, c.UpgradeStrategy.HotUpgradeEmptyImage})
+	}
+	for i := range t.InitContainers {
+		if c := &t.InitContainers[i]; c.Native() {
+			add(c, true)
+		}
+	}
+	for i := range t.Containers {
+		add(&t.Containers[i], false)
+	}
+	return sidecars
 }
 
 func (d *desired) unusableImage() error {
@@ -71,6 +102,9 @@ func strategyOf(spec *sidecar.UpdateStrategy) strategy {
 	s := strategy{
 		notUpdate: spec.Type == sidecar.NotUpdate, paused: spec.Paused,
 		partition: *spec.Partition, maxUnavailable: *spec.MaxUnavailable,
+		evicts:                   spec.Type == sidecar.RollingUpdate && spec.PodUpdatePolicy == sidecar.InPlaceIfPossible,
+		ignoresDisruptionBudgets: spec.IgnorePodDisruptionBudgets,
+		minReady:                 time.Duration(spec.MinReadySeconds) * time.Second,
 	}
 	if s.notUpdate {
 		return s
@@ -85,6 +119,10 @@ func strategyOf(spec *sidecar.UpdateStrategy) strategy {
 		s.err = fmt.Errorf("spec.updateStrategy.partition: %q is not a count or a percentage", s.partition.String())
 	case !isAmount(s.maxUnavailable):
 		s.err = fmt.Errorf("spec.updateStrategy.maxUnavailable: %q is not a count or a percentage", s.maxUnavailable.String())
+	case !slices.Contains([]string{"", sidecar.InPlaceOnly, sidecar.InPlaceIfPossible}, spec.PodUpdatePolicy):
+		s.err = fmt.Errorf("spec.updateStrategy.podUpdatePolicy: %q is neither InPlaceOnly nor InPlaceIfPossible", spec.PodUpdatePolicy)
+	case s.minReady < 0:
+		s.err = fmt.Errorf("spec.updateStrategy.minReadySeconds: %d is negative", spec.MinReadySeconds)
 	case spec.PriorityStrategy != nil:
 		s.err = s.compilePriority(spec.PriorityStrategy)
 	}

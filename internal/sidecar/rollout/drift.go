@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,8 +10,32 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// drift names what differs between two templates that a running pod cannot take
-// over, such as `env of "proxy" changed`. It names fields and never their values.
+// A difference is what, besides images, sets an earlier revision apart from the set.
+type difference struct {
+	// template is nil if the revision is not on record.
+	template *sidecar.Template
+	// changes names the fields that differ, and resizable means that they are only CPU and memory.
+	changes   string
+	resizable bool
+}
+
+// differenceFrom compares the set with the revision that has an image-less hash.
+func (d *desired) differenceFrom(imagelessHash string) *difference {
+	diff := d.differences[imagelessHash]
+	if diff == nil {
+		diff = &difference{template: d.findTemplate(sidecar.ImagelessHashAnnotation, imagelessHash)}
+		if diff.template != nil {
+			diff.changes = drift(diff.template, &d.Spec.Template)
+			diff.resizable = diff.changes != "" && drift(withoutSizes(diff.template), withoutSizes(&d.Spec.Template)) == ""
+		}
+		diff.changes = cmp.Or(diff.changes, "more than images changed since a revision that is not on record")
+		d.differences[imagelessHash] = diff
+	}
+	return diff
+}
+
+// drift names the fields besides images that differ between two templates, such
+// as `env of "proxy" changed`. It never shows their values, which may be secret.
 func drift(from, to *sidecar.Template) string {
 	changes := containerDrift(from.Containers, to.Containers, "image")
 	if hasNative(from) || hasNative(to) {

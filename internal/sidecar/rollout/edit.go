@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,19 +11,13 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// restingVersion is the version of a twin that runs the empty image.
-const restingVersion = "0"
-
-// An edit is one write to a pod's images and annotations.
+// An edit collects changes to a pod's annotations.
 type edit struct {
 	*pod
-	images  map[string]string // by container
-	changes map[string]string // to annotations
+	changes map[string]string
 }
 
-func editOf(p *pod) *edit {
-	return &edit{pod: p, images: map[string]string{}, changes: map[string]string{}}
-}
+func editOf(p *pod) *edit { return &edit{pod: p, changes: map[string]string{}} }
 
 // current returns an annotation as it will be after the edit.
 func (e *edit) current(key string) (string, bool) {
@@ -39,74 +34,104 @@ func (e *edit) annotate(key, value string) {
 	}
 }
 
-// setImage never writes an image that is already right.
-func (e *edit) setImage(c *container, image string) {
-	if c.image != image {
-		e.images[c.name] = image
-	}
+// needsWholePod reports whether encoding a write takes annotations that the cache does not keep.
+func (p *plan) needsWholePod(w *podWrite) bool {
+	upgrade := w.kind == upgradeWrite
+	return upgrade && w.pod.change == newResources || (upgrade || w.kind == annotationWrite) && p.needsOmitted(w.pod.pod)
 }
 
-// upgrade returns the write that brings an upgradable pod to t, whose latest
-// revision is given. Nothing here fails to parse, since the pod is not damaged.
-func (d *desired) upgrade(m *matchedPod, revision string, now time.Time) *edit {
-	e := editOf(m.pod)
-	for _, want := range d.sidecars {
-		switch working, idle := m.containersOf(want); {
-		case idle != nil:
-			e.handOver(want, working, idle, d.ResourceVersion)
-		case working != nil:
-			e.setImage(working, want.image)
+// patch encodes a write as a strategic merge patch that applies only to the pod
+// as it was seen. It returns nil if there is nothing to write. from is the write's
+// pod, with all its annotations if needsWholePod says so, and revision names the
+// set's latest. Nothing here fails to parse, since the pod has no parseErr.
+func (p *plan) patch(w *podWrite, from *pod, revision string) jsondoc.Raw {
+	doc, e := kube.PatchAt(from.resourceVersion), editOf(from)
+	switch w.kind {
+	case upgradeWrite:
+		entry := sidecar.HashEntry{UpdateTimestamp: metav1.NewTime(p.now), SidecarSetName: p.Name, SidecarList: p.Spec.SidecarList()}
+		if w.pod.change == newResources {
+			entry.Hash = p.ImagelessHash
+			e.setHash(sidecar.ImagelessHashAnnotation, entry)
+		}
+		entry.Hash, entry.ControllerRevision = p.Hash, revision
+		e.setHash(sidecar.HashAnnotation, entry)
+		e.handOver(w.images, p.ResourceVersion)
+		e.recordImages(p.desired, w.images, p.now)
+		p.annotator.onUpgrade(e)
+	case resetWrite:
+		for _, change := range w.images {
+			e.annotate(sidecar.VersionAnnotation(change.container.name), restingVersion)
+			e.annotate(sidecar.VersionAltAnnotation(change.other.name), restingVersion)
+		}
+		e.recordImages(p.desired, w.images, p.now)
+	case resizeWrite:
+		for _, c := range w.pod.resize.containers {
+			doc.Append(containerList(c.native), jsondoc.Encode(map[string]jsondoc.Raw{
+				"name": jsondoc.String(c.name), "resources": jsondoc.Encode(c.resources),
+			}))
+		}
+	case annotationWrite:
+		if e = p.annotator.refresh(from); e == nil {
+			return nil
 		}
 	}
-	hashes, _ := sidecar.ParseHashes(m.annotation(sidecar.HashAnnotation))
-	hashes[d.Name] = sidecar.HashEntry{
-		UpdateTimestamp: metav1.NewTime(now), Hash: d.Hash, SidecarSetName: d.Name,
-		SidecarList: d.Spec.SidecarList(), ControllerRevision: revision,
+	if slices.Contains([]writeKind{upgradeWrite, resetWrite, prepareWrite, releaseWrite}, w.kind) {
+		steps := parseSteps(from.annotation(stepsAnnotation))
+		steps[p.Name] = w.step
+		e.annotate(stepsAnnotation, string(jsondoc.Encode(steps)))
 	}
-	e.annotate(sidecar.HashAnnotation, hashes.String())
-	e.recordImages(d, now)
-	return e
-}
 
-// handOver makes the twin that has or gets the wanted image the working one.
-func (e *edit) handOver(want sidecarSpec, working, idle *container, version string) {
-	if working.image == want.image {
-		return
+	if len(e.changes) > 0 {
+		doc.Set(jsondoc.Path{"metadata", "annotations"}, jsondoc.Encode(e.changes))
 	}
-	next, other := idle, working
-	spare := idle.image == want.image || idle.image == want.emptyImage
-	if !spare && (working.image == want.emptyImage || !working.status.ready && idle.status.ready) {
-		// The last handover failed, and the idle twin is the one that still serves.
-		next, other = working, idle
+	if w.condition != notReported {
+		doc.Append(jsondoc.Path{"status", "conditions"}, w.pod.condition(w.condition, p.now))
 	}
-	e.setImage(next, want.image)
-	e.annotate(sidecar.VersionAnnotation(next.name), version)
-	e.annotate(sidecar.VersionAltAnnotation(next.name), e.annotation(sidecar.VersionAnnotation(other.name)))
-	e.annotate(sidecar.VersionAltAnnotation(other.name), version)
-
-	text, _ := e.current(sidecar.WorkingTwinsAnnotation)
-	twins, _ := sidecar.ParseWorkingTwins(text)
-	twins[want.name] = next.name
-	e.annotate(sidecar.WorkingTwinsAnnotation, twins.String())
-}
-
-// reset returns the write that ends a handover by emptying the idle twins.
-func (d *desired) reset(m *matchedPod, now time.Time) *edit {
-	e := editOf(m.pod)
-	for _, want := range d.sidecars {
-		if working, idle := m.containersOf(want); idle != nil && m.needsReset(want, idle) {
-			e.setImage(idle, want.emptyImage)
-			e.annotate(sidecar.VersionAnnotation(idle.name), restingVersion)
-			e.annotate(sidecar.VersionAltAnnotation(working.name), restingVersion)
+	// The images go in the pod's order, since the server orders a merged list as the patch does.
+	for _, c := range from.containers {
+		for _, change := range w.images {
+			if change.container.name == c.name && change.image != "" {
+				doc.Append(containerList(c.native), jsondoc.Encode(map[string]string{"name": c.name, "image": change.image}))
+			}
 		}
 	}
-	e.recordImages(d, now)
-	return e
+	return doc.Raw()
+}
+
+func containerList(native bool) jsondoc.Path {
+	if native {
+		return jsondoc.Path{"spec", "initContainers"}
+	}
+	return jsondoc.Path{"spec", "containers"}
+}
+
+func (e *edit) setHash(key string, entry sidecar.HashEntry) {
+	hashes, _ := sidecar.ParseHashes(e.annotation(key))
+	hashes[entry.SidecarSetName] = entry
+	e.annotate(key, hashes.String())
+}
+
+// handOver makes the changed twin of each hot sidecar the working one.
+func (e *edit) handOver(changes []imageChange, version string) {
+	for _, change := range changes {
+		if change.hot == "" {
+			continue
+		}
+		next, other := change.container.name, change.other.name
+		e.annotate(sidecar.VersionAnnotation(next), version)
+		e.annotate(sidecar.VersionAltAnnotation(next), e.annotation(sidecar.VersionAnnotation(other)))
+		e.annotate(sidecar.VersionAltAnnotation(other), version)
+
+		text, _ := e.current(sidecar.WorkingTwinsAnnotation)
+		twins, _ := sidecar.ParseWorkingTwins(text)
+		twins[change.hot] = next
+		e.annotate(sidecar.WorkingTwinsAnnotation, twins.String())
+	}
 }
 
 // recordImages notes what each container ran before this edit, which is how
-// imageApplied later tells that the kubelet has acted.
-func (e *edit) recordImages(d *desired, now time.Time) {
+// container.applied later tells that the kubelet has acted.
+func (e *edit) recordImages(d *desired, changes []imageChange, now time.Time) {
 	states, _ := sidecar.ParseUpdateStates(e.annotation(sidecar.UpdateStateAnnotation))
 	state, upgradedBefore := states[d.Name]
 	if !upgradedBefore {
@@ -116,36 +141,13 @@ func (e *edit) recordImages(d *desired, now time.Time) {
 		state.LastContainerStatuses = map[string]sidecar.LastStatus{}
 	}
 	writes := parseWrites(e.annotation(writesAnnotation))
-	for name, image := range e.images {
-		c := e.container(name)
-		state.LastContainerStatuses[name] = sidecar.LastStatus{ImageID: c.status.imageID}
-		writes[name] = c.writeOf(image)
+	for _, change := range changes {
+		if c := change.container; change.image != "" {
+			state.LastContainerStatuses[c.name] = sidecar.LastStatus{ImageID: c.status.imageID}
+			writes[c.name] = c.writeOf(change.image)
+			e.annotate(writesAnnotation, string(jsondoc.Encode(writes)))
+		}
 	}
 	states[d.Name] = state
 	e.annotate(sidecar.UpdateStateAnnotation, states.String())
-	if len(e.images) > 0 {
-		e.annotate(writesAnnotation, string(jsondoc.Encode(writes)))
-	}
 }
-
-// patch returns the edit as a strategic merge patch.
-func (e *edit) patch() jsondoc.Raw {
-	doc := e.guardedPatch()
-	doc.Set(jsondoc.Path{"metadata", "annotations"}, jsondoc.Encode(e.changes))
-	// In the pod's order, since the server orders a merged list by the patch.
-	for _, c := range e.containers {
-		image, changed := e.images[c.name]
-		if !changed {
-			continue
-		}
-		list := jsondoc.Path{"spec", "containers"}
-		if c.native {
-			list = jsondoc.Path{"spec", "initContainers"}
-		}
-		doc.Append(list, jsondoc.Encode(map[string]string{"name": c.name, "image": image}))
-	}
-	return doc.Raw()
-}
-
-// guardedPatch starts a patch that applies only to the pod as it was seen.
-func (p *pod) guardedPatch() *jsondoc.Doc { return kube.PatchAt(p.resourceVersion) }

@@ -15,11 +15,12 @@ import (
 func TestUpgradeWritesStableFormats(t *testing.T) {
 	v2, v3 := desiredFor(cold("proxy:2")), desiredFor(cold("proxy:3"))
 	p := runningPod("a", desiredFor(cold("proxy:1"))).upgradeTo(v2).sync()
-	patch := v3.upgrade(p.match(v3), "log-rev", epoch.Add(time.Hour)).patch().Value()
+	patch := p.take(v3, upgradeWrite, epoch.Add(time.Hour)).Value()
 	want := map[string]string{
 		"kruise.io/sidecarset-hash": `{"log":{"updateTimestamp":"2026-03-01T11:00:00Z","hash":"` + v3.Hash +
 			`","sidecarSetName":"log","sidecarList":["proxy"],"controllerRevision":"log-rev"}}`,
 		"graft.dev/sidecar-writes": `{"proxy":{"from":"proxy:2","to":"proxy:3","reportedImage":"docker.io/library/proxy:any","containerID":"proxy1","restartCount":1}}`,
+		"graft.dev/sidecar-steps":  `{"log":{"open":true,"wasReady":true,"restarts":true,"upgradedAt":1772362800}}`,
 	}
 	if diff := cmp.Diff(want, patch.Get("metadata", "annotations").StringMap()); diff != "" {
 		t.Error(diff)
@@ -37,16 +38,48 @@ func TestUpgradeWritesOnlyImagesThatChange(t *testing.T) {
 	spec := func(a, b, setup string) string {
 		return `containers: [{name: a, image: ` + a + `}], initContainers: [{name: b, image: ` + b + `, restartPolicy: Always}, {name: setup, image: ` + setup + `}]`
 	}
-	p := runningPod("a", desiredFor(spec("a.1", "b.1", "s.1")))
 	for next, want := range map[string]string{
 		spec("a.2", "b.1", "s.1"): `{"containers":[{"image":"a.2","name":"a"}]}`,
 		spec("a.1", "b.2", "s.1"): `{"initContainers":[{"image":"b.2","name":"b"}]}`,
 		spec("a.1", "b.1", "s.2"): ``,
 	} {
-		desired := desiredFor(next)
-		if got := desired.upgrade(p.match(desired), "", epoch).patch().Value().Get("spec").Raw(); string(got) != want {
+		p := runningPod("a", desiredFor(spec("a.1", "b.1", "s.1")))
+		if got := p.take(desiredFor(next), upgradeWrite, epoch).Value().Get("spec").Raw(); string(got) != want {
 			t.Errorf("spec patch = %s, want %s", got, want)
 		}
+	}
+}
+
+func TestImagesThatAWebhookRewroteAreLeftAlone(t *testing.T) {
+	spec := func(a, b string) string {
+		return "containers: [{name: a, image: " + a + "}, {name: b, image: " + b + "}]"
+	}
+	mirror := func(p *fakePod) {
+		for i := range p.Spec.Containers {
+			p.Spec.Containers[i].Image = "mirror/" + strings.TrimPrefix(p.Spec.Containers[i].Image, "mirror/")
+		}
+	}
+	p := newPod("a", desiredFor(spec("a.1", "b.1"))).with(mirror).sync()
+	for _, step := range []struct {
+		to   *desired
+		want string
+	}{
+		{desiredFor(spec("a.2", "b.1")), "a.2 mirror/b.1 mirror/app:1"},
+		// With the revision lost, the pod's record still covers a. Nothing covers b.
+		{desiredFor(spec("a.2", "b.2")).withoutRevisions(), "mirror/a.2 b.2 mirror/app:1"},
+	} {
+		if got := p.upgradeTo(step.to).images(); got != step.want {
+			t.Errorf("wrote %s, want %s", got, step.want)
+		}
+		if p.with(mirror).match(step.to).available() || !p.sync().match(step.to).available() {
+			t.Errorf("the upgrade to %s does not end with the restart", step.want)
+		}
+	}
+	// The webhook turns this image into the one that runs, so nothing restarts.
+	same := desiredFor(spec("a.3", "b.2"))
+	p.upgradeTo(same).Spec.Containers[0].Image = "mirror/a.2"
+	if got := carryOut(planFor(same, p), p); got != "release a" {
+		t.Errorf("wrote %q, want a release", got)
 	}
 }
 
@@ -72,7 +105,7 @@ func TestHotUpgrade(t *testing.T) {
 					t.Errorf("%s: the handover to %s ended before the kubelet acted", tc.steps, step)
 				}
 			} else if m := p.match(desired); m.canReset() {
-				p.patch(desired.reset(m, epoch).patch())
+				p.take(desired, resetWrite, epoch)
 			}
 			p.sync()
 		}
@@ -88,8 +121,8 @@ func TestHotUpgrade(t *testing.T) {
 
 func TestANewEmptyImageRestartsNoIdleTwin(t *testing.T) {
 	desired := desiredFor(strings.Replace(hot("proxy:1"), "idle:1", "idle:2", 1))
-	if m := runningPod("a", desiredFor(hot("proxy:1"))).match(desired); m.canReset() || !m.available() || m.upgradable {
-		t.Errorf("reset %v, available %v, upgradable %v", m.canReset(), m.available(), m.upgradable)
+	if m := runningPod("a", desiredFor(hot("proxy:1"))).match(desired); m.canReset() || !m.available() || m.change != recreate {
+		t.Errorf("reset %v, available %v, change %v", m.canReset(), m.available(), m.change)
 	}
 }
 
@@ -106,7 +139,7 @@ func TestConditionKeepsOtherSets(t *testing.T) {
 		{`{"a":true,"log":false}`, canUpgrade, `{"lastTransitionTime":"2026-03-01T10:00:00Z","message":"{\"a\":true,\"log\":true}","reason":"AllSidecarsetUpgradable","status":"True","type":"SidecarSetUpgradable"}`},
 	} {
 		m.upgradableMessage = tc.was
-		if got := m.conditionPatch(tc.upgradability, epoch).Value().Get("status", "conditions", "0"); !jsondoc.Equal(got, jsondoc.Raw(tc.want).Value()) {
+		if got := m.condition(tc.upgradability, epoch).Value(); !jsondoc.Equal(got, jsondoc.Raw(tc.want).Value()) {
 			t.Errorf("after %s: got %s, want %s", tc.was, got.Raw(), tc.want)
 		}
 	}
@@ -116,10 +149,10 @@ func TestConditionKeepsOtherSets(t *testing.T) {
 func FuzzPodAnnotations(f *testing.F) {
 	keys := []string{
 		sidecar.HashAnnotation, sidecar.ImagelessHashAnnotation, sidecar.UpdateStateAnnotation,
-		sidecar.WorkingTwinsAnnotation, sidecar.InjectedAnnotation, writesAnnotation,
+		sidecar.WorkingTwinsAnnotation, sidecar.InjectedAnnotation, writesAnnotation, stepsAnnotation,
 	}
 	for i := range keys {
-		for _, value := range []string{"", "null", "{", `{"log":null}`, `{"log":"x"}`, `{"proxy":"app"}`, `{"log":{"lastContainerStatuses":{"app":{}}}}`} {
+		for _, value := range []string{"", "null", "{", `{"log":null}`, `{"log":"x"}`, `{"proxy":"app"}`, `{"log":{"resizing":true,"resizeFrom":{"name":"x"}}}`, `{"log":{"lastContainerStatuses":{"app":{}}}}`} {
 			f.Add(uint(i), value)
 		}
 	}
@@ -127,14 +160,11 @@ func FuzzPodAnnotations(f *testing.F) {
 	f.Fuzz(func(t *testing.T, key uint, value string) {
 		p := runningPod("a", v1)
 		p.Annotations[keys[key%uint(len(keys))]] = value
-		if p.decode().injection == nil {
+		if !strings.Contains(carryOut(planFor(v2, p), p), "upgrade") {
 			return
 		}
-		for _, m := range v2.nextPods(groupsOf(v2, p), noneUnconfirmed) {
-			after := p.patch(v2.upgrade(m, "", epoch).patch()).match(v2)
-			if !after.updated || after.parseErr != "" || p.images() != "proxy:1 proxy:2 app:1" {
-				t.Errorf("upgraded to %s with %v", p.images(), p.Annotations)
-			}
+		if after := p.match(v2); after.change != upToDate || after.parseErr != "" || p.images() != "proxy:1 proxy:2 app:1" {
+			t.Errorf("upgraded to %s with %v", p.images(), p.Annotations)
 		}
 	})
 }

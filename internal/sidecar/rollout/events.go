@@ -11,70 +11,83 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-func (d *desired) objectRef() kube.ObjectRef {
-	return kube.ObjectRef{Resource: sidecar.Resource, Key: kube.Key{Name: d.Name}, UID: d.UID}
-}
-
 func (p *pod) objectRef() kube.ObjectRef {
-	return kube.ObjectRef{Resource: kube.Pods, Key: p.key(), UID: types.UID(p.uid)}
+	return kube.ObjectRef{Resource: kube.Pods, Key: p.key(), UID: p.uid}
 }
 
-// announce records what a new status says that the old did not. Going by the
-// stored status, a restart or a new leader repeats nothing.
-func (c *controller) announce(d *desired, was, now *sidecar.Status, p progress, s *podGroups) {
-	events, about := c.env.Events, d.objectRef()
-	edited, before := was.ObservedGeneration != now.ObservedGeneration, was.Condition(sidecar.ReadyCondition)
+// announce records what a set's new status says that the stored one did not, so a
+// restart or a new leader repeats nothing. p is nil if the pods were not planned.
+func (c *controller) announce(set *sidecar.Set, st *sidecar.Status, now progress, p *plan) {
+	events, about := c.env.Events, kube.ObjectRef{Resource: sidecar.Resource, Key: kube.Key{Name: set.Name}, UID: set.UID}
+	was := &set.Status
+	edited, before := was.ObservedGeneration != st.ObservedGeneration, was.Condition(sidecar.ReadyCondition)
 	underWay := before.Reason != "" && before.Reason != reasonComplete && before.Reason != reasonNotUpdate
-	switch changed := edited || before.Reason != p.reason; {
-	case changed && p.stalled():
-		events.Warning(about, "RolloutStalled", p.message)
-	case edited && p.reason == reasonProgressing && s.due() > 0:
-		events.Normal(about, "RolloutStarted", fmt.Sprintf("upgrading %s in place to revision %s", pods(s.due()), now.LatestRevision))
-	case underWay && p.reason == reasonComplete:
-		events.Normal(about, "RolloutComplete", p.message)
+	switch {
+	case now.stalled() && (edited || before.Reason != now.reason):
+		events.Warning(about, "RolloutStalled", now.message)
+	case edited && now.reason == reasonProgressing && len(p.duePods()) > 0:
+		due, how := p.duePods(), "in place"
+		if slices.ContainsFunc(due, func(m *matchedPod) bool { return m.action == evictWrite }) {
+			how = "in place or by eviction"
+		}
+		events.Normal(about, "RolloutStarted", fmt.Sprintf("upgrading %s %s to revision %s", pods(len(due)), how, st.LatestRevision))
+	case underWay && now.reason == reasonComplete:
+		events.Normal(about, "RolloutComplete", now.message)
 	}
-	if s == nil {
+	if p == nil {
 		return
 	}
-	if d.rolling() && now.NotUpgradablePods > 0 && (edited || was.NotUpgradablePods == 0) {
-		first := slices.MinFunc(s.notUpgradable, comparePods)
+	stranded := filter(p.pods.stranded, (*matchedPod).counted)
+	if p.rolling() && len(stranded) > 0 && (edited || was.NotUpgradablePods == 0) {
+		first := slices.MinFunc(stranded, comparePods)
 		events.Normal(about, "NotUpgradablePods", fmt.Sprintf("%s must be recreated to get this change, such as %s: %s",
-			pods(now.NotUpgradablePods), first, c.whyRecreate(d, first.injectedRevision.imagelessHash)))
+			pods(len(stranded)), first, p.whyStranded(first)))
 	}
-	if now.MissingPods > 0 && was.MissingPods == 0 {
+	if st.MissingPods > 0 && was.MissingPods == 0 {
 		events.Warning(about, "MissingSidecars", fmt.Sprintf("%s the sidecars; only new pods are injected",
-			message.Count(now.MissingPods, "selected pod lacks", "selected pods lack")))
+			message.Count(st.MissingPods, "selected pod lacks", "selected pods lack")))
 	}
 }
 
-func (c *controller) announceWrite(d *desired, w podWrite, err error) {
-	events, about := c.env.Events, w.pod.objectRef()
-	switch {
-	case w.kind == resetWrite && err == nil:
-		events.Normal(about, "ResetContainerSucceed", fmt.Sprintf("SidecarSet %s gave the idle twin the empty image", d.Name))
-	case w.kind == resetWrite && isRefusal(err):
-		events.Warning(about, "ResetContainerFailed", fmt.Sprintf("SidecarSet %s cannot give the idle twin the empty image: %v", d.Name, err))
-	case w.kind == upgradeWrite && isRefusal(err):
-		events.Warning(about, "SidecarUpgradeFailed", fmt.Sprintf("SidecarSet %s cannot upgrade the pod: %v", d.Name, err))
+func (c *controller) announceWrite(p *plan, r *request) {
+	events, about := c.env.Events, r.pod.objectRef()
+	switch refused := isRefusal(r.err); {
+	case r.kind == resetWrite && r.err == nil:
+		events.Normal(about, "ResetContainerSucceed", fmt.Sprintf("SidecarSet %s gave the idle twin the empty image", p.Name))
+	case r.kind == evictWrite && r.err == nil:
+		events.Normal(about, "SidecarSetEviction", fmt.Sprintf("SidecarSet %s evicted the pod: %s", p.Name, p.whyRecreate(r.pod)))
+	case r.kind == resetWrite && refused:
+		events.Warning(about, "ResetContainerFailed", fmt.Sprintf("SidecarSet %s cannot give the idle twin the empty image: %s", p.Name, firstLine(r.err)))
+	case slices.Contains([]writeKind{upgradeWrite, prepareWrite, resizeWrite, evictWrite}, r.kind) && refused:
+		events.Warning(about, "SidecarUpgradeFailed", fmt.Sprintf("SidecarSet %s cannot upgrade the pod: %s", p.Name, firstLine(r.err)))
 	}
 }
 
-// reportDamage gives each pod whose annotations cannot be read one event.
-func (c *controller) reportDamage(m *syncState, s *podGroups) {
-	reported := map[string]bool{}
-	report := func(p *pod, message string) {
-		if !m.reported[p.uid] && !reported[p.uid] {
-			c.env.Events.Warning(p.objectRef(), "DamagedAnnotations", fmt.Sprintf("SidecarSet %s %s; mend it or recreate the pod", m.desired.Name, message))
+// reportUnreadable gives one event to each pod that cannot be read or merged into.
+func (c *controller) reportUnreadable(state *syncState, p *plan) {
+	reported := map[types.UID]bool{}
+	for _, m := range p.pods.all {
+		if !m.injected() || m.parseErr == "" && p.unmergeable(m.pod) == "" {
+			continue
 		}
-		reported[p.uid] = true
-	}
-	for _, p := range s.damaged {
-		report(p, "skips this pod: "+p.parseErr)
-	}
-	for _, matchedPod := range s.matched {
-		if key := m.desired.unmergeable(matchedPod.pod); key != "" {
-			report(matchedPod.pod, fmt.Sprintf("cannot merge into annotation %s, which is not JSON", key))
+		reported[m.uid] = true
+		switch {
+		case state.reported[m.uid]:
+		case m.parseErr != "":
+			c.warnOfAnnotations(p, m.pod, "skips this pod: "+m.parseErr)
+		default:
+			c.reportUnmergeable(p, m.pod)
 		}
 	}
-	m.reported = reported
+	state.reported = reported
+}
+
+func (c *controller) reportUnmergeable(p *plan, about *pod) {
+	if key := p.unmergeable(about); key != "" {
+		c.warnOfAnnotations(p, about, fmt.Sprintf("cannot merge into annotation %s, which is not JSON", key))
+	}
+}
+
+func (c *controller) warnOfAnnotations(p *plan, about *pod, what string) {
+	c.env.Events.Warning(about.objectRef(), "DamagedAnnotations", fmt.Sprintf("SidecarSet %s %s; fix it or recreate the pod", p.Name, what))
 }

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -18,12 +17,6 @@ func explained(t *testing.T, f *Feature, obj jsondoc.Raw) string {
 		lines = append(append(lines, finding.Summary), finding.Details...)
 	}
 	return strings.Join(lines, "\n")
-}
-
-func pullFails(p *fakePod) {
-	p.setReady(false, epoch)
-	p.Status.ContainerStatuses[0].Ready = false
-	p.Status.ContainerStatuses[0].State.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}
 }
 
 func TestExplainAStalledRollout(t *testing.T) {

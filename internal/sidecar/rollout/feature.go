@@ -1,9 +1,13 @@
-// Package rollout is the SidecarSet loop: it keeps each set's ControllerRevisions
-// and status, and upgrades the sidecars of running pods in place.
+// Package rollout is the SidecarSet controller. It keeps each set's
+// ControllerRevisions and status, and brings a change to the running pods.
 //
-// Deciding is pure. A target (a set) surveys its pods, and from the survey come
-// the writes to make and the progress to report. The loop, the warnings at
-// admission and Explain all read the same survey.
+// It changes a pod by a step: an image write, a resize or an eviction. A pod
+// that a step disturbs is charged to maxUnavailable, and to its
+// PodDisruptionBudgets, until it is well again. A pod that is down for its own
+// reasons is charged to nobody, and a pod that cannot be changed is passed over.
+//
+// All decisions are made by desired.plan, which does no I/O. The controller, the
+// warnings at admission, Explain and Reports all read the plan that it returns.
 package rollout
 
 import (
@@ -15,7 +19,7 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// Feature knows, on every replica, what each set means for the running pods.
+// Feature holds the caches that a plan is made from.
 type Feature struct {
 	env     feature.Env
 	sidecar *sidecar.Feature
@@ -24,23 +28,30 @@ type Feature struct {
 	pods       *kube.Store[*pod]
 	podsBySet  *podsBySet
 	podCounter *podCounter
+
+	nodeReady          *kube.Store[bool]
+	budgets            *kube.Store[*disruptionBudget]
+	budgetsByNamespace *kube.Index[*disruptionBudget]
 }
 
-// New declares a store of all pods, and shares the stores of sidecars.
+// New declares the stores of pods, nodes and PodDisruptionBudgets. It shares
+// those of sets, revisions and namespaces with sidecars.
 func New(env feature.Env, sidecars *sidecar.Feature) *Feature {
-	f := &Feature{
-		env: env, sidecar: sidecars, metrics: newMetrics(env.Metrics),
-		podsBySet: &podsBySet{bySet: map[string]map[*pod]struct{}{}}, podCounter: newPodCounter(),
-	}
+	f := &Feature{env: env, sidecar: sidecars, metrics: newMetrics(env.Metrics), podsBySet: newPodsBySet(), podCounter: newPodCounter()}
 	f.pods = kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, func(key kube.Key, obj *jsondoc.Value) (*pod, bool) {
 		p := decodePod(key, obj)
 		return p, p != nil
 	})
 	f.pods.OnChange(f.index)
+	f.nodeReady = kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, func(_ kube.Key, obj *jsondoc.Value) (bool, bool) {
+		return kube.ConditionOf(obj, "Ready").Get("status").Is("True"), true
+	})
+	f.budgets = kube.NewStore(env.Stores, kube.Query{Resource: disruptionBudgets}, decodeDisruptionBudget)
+	f.budgetsByNamespace = f.budgets.Index(func(b *disruptionBudget) string { return b.key.Namespace })
 	return f
 }
 
-// Run is the loop.
+// Run runs the controller until ctx ends.
 func (f *Feature) Run(ctx context.Context) { newController(f).run(ctx) }
 
 func (f *Feature) index(change kube.Change[*pod]) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
@@ -43,6 +44,8 @@ func fromYAML(text string) jsondoc.Raw { return must(yaml.YAMLToJSON([]byte(text
 func namespaceJSON(name, labels string) jsondoc.Raw {
 	return fromYAML(fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {%s}}}", name, labels))
 }
+
+var readyNode = fromYAML(`{apiVersion: v1, kind: Node, metadata: {name: node}, status: {conditions: [{type: Ready, status: "True"}]}}`)
 
 func barePod(namespace, name string, has labels.Set) jsondoc.Raw {
 	return fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Pod","metadata":{"namespace":%q,"name":%q,"uid":"u","resourceVersion":"123456789","labels":%s}}`,
@@ -87,8 +90,8 @@ func TestPodCounterAgreesWithAScan(t *testing.T) {
 		spec := fmt.Sprintf("{selector: {matchExpressions: [%s, %s]}, %s %s}", requirement(), requirement(),
 			pick("", "namespaceSelector: {matchLabels: {team: a}},"), cold("proxy:1"))
 		set := sidecar.Decode(fromYAML("{metadata: {name: log}, spec: " + spec + "}"))
-		if got, want := f.countBare(must(set, set.Err)), len(f.lacking(set, &podGroups{})); got != want {
-			t.Fatalf("the census finds %d pods for %s, a scan %d", got, spec, want)
+		if got, want := f.countBare(must(set, set.Err)), len(f.barePods(set)); got != want {
+			t.Fatalf("the counter finds %d pods for %s, a scan %d", got, spec, want)
 		}
 	}
 }
@@ -129,7 +132,7 @@ func bytesPerPod(n int, pod func(i int) jsondoc.Raw) uint64 {
 	}
 	f.countBare(desiredFor(cold("proxy:1")).Set)
 	defer runtime.KeepAlive(f)
-	return (liveHeap() - before) / uint64(n)
+	return (max(before, liveHeap()) - before) / uint64(n)
 }
 
 // unrelatedPod is one of the five replicas of a Deployment.
@@ -143,6 +146,47 @@ func unrelatedPod(i int) jsondoc.Raw {
 func TestUnrelatedPodsAreCheap(t *testing.T) {
 	if size := bytesPerPod(10_000, unrelatedPod); size > 400 {
 		t.Errorf("an unrelated pod takes %d bytes, want at most 400", size)
+	}
+}
+
+// Any tenant can create such pods, by the thousand.
+func TestLargePodsTakeBoundedMemory(t *testing.T) {
+	v1, v2 := desiredFor(cold("proxy:1")), desiredFor(cold("proxy:2"))
+	large := func(i int) string { return fmt.Sprint(i, strings.Repeat("x", 100_000)) }
+	many := func(i int, add func(name string)) {
+		for j := range 1500 {
+			add(fmt.Sprintf("name-%d-%050d", i, j))
+		}
+	}
+	for name, tc := range map[string]struct {
+		change   func(p *fakePod, i int)
+		upgraded bool
+	}{
+		"an annotation":    {func(p *fakePod, i int) { p.Annotations["note"] = large(i) }, true},
+		"many annotations": {func(p *fakePod, i int) { many(i, func(name string) { p.Annotations[name] = "" }) }, true},
+		"a variable":       {func(p *fakePod, i int) { p.Spec.Containers[1].Env = []corev1.EnvVar{{Name: "A", Value: large(i)}} }, true},
+		"an owner":         {func(p *fakePod, i int) { p.with(owned).OwnerReferences[0].Name = large(i) }, true},
+		"many labels":      {func(p *fakePod, i int) { many(i, func(name string) { p.Labels[name] = "" }) }, false},
+		"an image":         {func(p *fakePod, i int) { p.Spec.Containers[1].Image = large(i) }, false},
+		"its steps":        {func(p *fakePod, i int) { p.Annotations[stepsAnnotation] = large(i) }, false},
+		"its own sizes":    {func(p *fakePod, i int) { p.Annotations[sidecar.ResourcesAnnotationPrefix+"x"] = large(i) }, false},
+		"a hash":           {func(p *fakePod, i int) { p.Annotations[sidecar.ImagelessHashAnnotation] = `{"log":"` + large(i) + `"}` }, false},
+		"many sets": {func(p *fakePod, i int) {
+			many(i, func(name string) { p.Annotations[sidecar.InjectedAnnotation] += "," + name })
+		}, false},
+		"many containers": {func(p *fakePod, i int) {
+			many(i, func(name string) { p.Spec.Containers = append(p.Spec.Containers, corev1.Container{Name: name}) })
+		}, false},
+	} {
+		pod := func(i int) *fakePod {
+			return runningPod(fmt.Sprint("web-", i), v1).with(func(p *fakePod) { tc.change(p, i) })
+		}
+		if size := bytesPerPod(8, func(i int) jsondoc.Raw { return pod(i).json() }); size > maxInjectionBytes {
+			t.Errorf("with %s, a pod takes %d bytes", name, size)
+		}
+		if p := planFor(v2, pod(0)); (p.steps == 1) != tc.upgraded || (len(p.pods.damaged) == 0) != tc.upgraded {
+			t.Errorf("with %s: %d steps, and the set says %q", name, p.steps, p.progress.message)
+		}
 	}
 }
 
@@ -166,13 +210,15 @@ func BenchmarkPlan(b *testing.B) {
 	v1 := desiredFor(cold("proxy:1"))
 	for _, n := range []int{2000, 20_000} {
 		b.Run(fmt.Sprint("pods=", n), func(b *testing.B) {
-			f := featureWith()
+			f := featureWith(readyNode)
 			for i := range n {
 				f.put(runningPod(fmt.Sprint("web-", i), v1).json())
 			}
 			t := desiredFor(cold("proxy:2"))
 			for b.Loop() {
-				writes := t.writes(f.groupPods(t), writeInputs{unconfirmed: noneUnconfirmed})
+				s := f.snapshot(t, 0, false)
+				s.planState = &planState{}
+				writes := t.plan(s).writes
 				if !slices.EqualFunc(writes, []string{"web-0"}, func(w podWrite, name string) bool { return w.pod.name == name }) {
 					b.Fatalf("planned %v", writes)
 				}

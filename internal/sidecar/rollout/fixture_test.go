@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,9 +37,26 @@ metadata: {name: log, uid: set-uid, resourceVersion: "70", generation: 2},
 spec: {selector: {matchLabels: {app: web}}, ` + spec + `}}`)))
 }
 
-func desiredFor(spec string) *desired {
-	set := sidecar.Decode(setJSON(spec))
-	return desiredOf(must(set, set.Err))
+// templates holds every template that a test has made, by either hash.
+var templates sync.Map
+
+func desiredFor(spec string) *desired { return desiredFrom(setJSON(spec)) }
+
+func desiredFrom(stored jsondoc.Raw) *desired {
+	set := sidecar.Decode(stored)
+	templates.Store(set.Hash, &set.Spec.Template)
+	templates.Store(set.ImagelessHash, &set.Spec.Template)
+	return desiredOf(must(set, set.Err), func(_, hash string) *sidecar.Template {
+		template, _ := templates.Load(hash)
+		found, _ := template.(*sidecar.Template)
+		return found
+	})
+}
+
+// withoutRevisions makes a set forget its earlier templates.
+func (d *desired) withoutRevisions() *desired {
+	d.findTemplate = func(string, string) *sidecar.Template { return nil }
+	return d
 }
 
 func cold(image string) string { return fmt.Sprintf("containers: [{name: proxy, image: %q}]", image) }
@@ -75,13 +93,13 @@ func newPod(name string, t *desired, labels ...string) *fakePod {
 	}
 	p.Spec.NodeName, p.Status.Phase = "node", corev1.PodPending
 	for _, c := range t.sidecars {
-		p.inject(c)
+		p.inject(c, templateContainer(&t.Spec.Template, c.name))
 	}
 	p.Spec.Containers = append(p.Spec.Containers, corev1.Container{Name: "app", Image: "app:1"})
 	return p
 }
 
-func (p *fakePod) inject(c sidecarSpec) {
+func (p *fakePod) inject(c sidecarSpec, from *sidecar.Container) {
 	added := []corev1.Container{{Name: c.name, Image: c.image}}
 	if c.hot {
 		first, second := sidecar.Twins(c.name)
@@ -91,6 +109,10 @@ func (p *fakePod) inject(c sidecarSpec) {
 			sidecar.VersionAnnotation(first): "1", sidecar.VersionAltAnnotation(first): "0",
 			sidecar.VersionAnnotation(second): "0", sidecar.VersionAltAnnotation(second): "1",
 		})
+	}
+	for i := range added {
+		added[i].Env = []corev1.EnvVar{{Name: sidecar.InjectedEnv, Value: "true"}}
+		added[i].Resources, added[i].ResizePolicy, added[i].StartupProbe = *from.Resources.DeepCopy(), from.ResizePolicy, from.StartupProbe
 	}
 	if !c.native {
 		p.Spec.Containers = append(p.Spec.Containers, added...)
@@ -124,6 +146,7 @@ func (p *fakePod) sync() *fakePod {
 				s.Image, s.ImageID, s.Ready = "docker.io/library/"+repository+":any", "sha256:"+repository, repository != "broken"
 				p.started[c.Name] = c.Image
 			}
+			s.Resources = c.Resources.DeepCopy()
 			ready = ready && s.Ready
 		}
 	}
@@ -163,16 +186,67 @@ func (p *fakePod) decode() *pod {
 	return decodePod(kube.Key{Namespace: p.Namespace, Name: p.Name}, p.json().Value())
 }
 
-func (p *fakePod) match(t *desired) *matchedPod {
-	m, matched := t.match(p.decode())
-	if !matched {
-		panic(p.Name + " is not matched")
-	}
-	return &m
+func (p *fakePod) match(d *desired) *matchedPod { return new(d.match(p.decode())) }
+
+// take gives the pod a step at the given time, whether or not the set's strategy would.
+func (p *fakePod) take(d *desired, kind writeKind, now time.Time) jsondoc.Raw {
+	s := snapshotOf(d, p)
+	s.now = now
+	plan := d.plan(s)
+	m := plan.pods.all[0]
+	m.action, m.paid, plan.writes = kind, m.paid || m.containersReady, nil
+	plan.addStep(m)
+	patch := plan.patch(&plan.writes[0], m.pod, "log-rev")
+	p.patch(patch)
+	return patch
 }
 
-func (p *fakePod) upgradeTo(t *desired) *fakePod {
-	return p.patch(t.upgrade(p.match(t), "log-rev", epoch).patch())
+func (p *fakePod) upgradeTo(d *desired) *fakePod {
+	p.take(d, upgradeWrite, epoch)
+	return p
+}
+
+// withoutSteps leaves the pod as the first release of Graft would have.
+func withoutSteps(p *fakePod) { delete(p.Annotations, stepsAnnotation) }
+
+// byOpenKruise leaves the pod as OpenKruise would have.
+func byOpenKruise(p *fakePod) {
+	withoutSteps(p)
+	delete(p.Annotations, writesAnnotation)
+}
+
+// unready returns a change after which a container and its pod are not ready.
+func unready(name, reason string, since time.Time) func(*fakePod) {
+	return func(p *fakePod) {
+		s := p.status(name)
+		s.Ready = false
+		if reason != "" {
+			s.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}
+		}
+		p.setReady(false, since)
+	}
+}
+
+var (
+	appCrashes = unready("app", "CrashLoopBackOff", epoch.Add(-time.Hour))
+	pullFails  = unready("proxy", "ImagePullBackOff", epoch)
+)
+
+func onDeadNode(p *fakePod) { p.setReady(false, epoch.Add(-time.Hour)).Spec.NodeName = "dead" }
+
+func inJob(p *fakePod) { p.Spec.RestartPolicy = corev1.RestartPolicyNever }
+
+func owned(p *fakePod) {
+	p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "web", UID: "web-uid", Controller: new(true)}}
+}
+
+func (p *fakePod) status(name string) *corev1.ContainerStatus {
+	for _, statuses := range [][]corev1.ContainerStatus{p.Status.InitContainerStatuses, p.Status.ContainerStatuses} {
+		if i := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == name }); i >= 0 {
+			return &statuses[i]
+		}
+	}
+	panic(p.Name + " has no container " + name)
 }
 
 func (p *fakePod) images() string {
@@ -183,20 +257,64 @@ func (p *fakePod) images() string {
 	return strings.Join(images, " ")
 }
 
-func groupsOf(t *desired, pods ...*fakePod) *podGroups {
-	decoded := make([]*pod, len(pods))
-	for i, p := range pods {
-		decoded[i] = p.decode()
+// snapshotOf returns a cluster with these pods, in which every node but "dead" is ready.
+func snapshotOf(d *desired, pods ...*fakePod) *snapshot {
+	s := &snapshot{
+		now: epoch, ordered: true, planState: &planState{},
+		nodeReady:   func(name string) bool { return name != "dead" },
+		inScope:     func(string) bool { return true },
+		budgetsIn:   func(string) []*disruptionBudget { return nil },
+		getsLatest:  func(*pod) bool { return true },
+		conflicting: func(*pod) []*desired { return nil },
 	}
-	return t.groupPods(decoded)
+	byOwner := map[owner][]*pod{}
+	s.podsOf = func(of owner) []*pod { return byOwner[of] }
+	for _, fake := range pods {
+		p := fake.decode()
+		switch open := p.openStep().Open; {
+		case d.SelectsPod(p.labels).OK:
+			s.selected = append(s.selected, p)
+		case open && p.revisionOf(d.Name) != nil:
+			s.deselected = append(s.deselected, p)
+		}
+		if p.openStep().Open {
+			s.stepping = append(s.stepping, p)
+		}
+		if p.hasOwner() {
+			byOwner[p.owner.Value()] = append(byOwner[p.owner.Value()], p)
+		}
+	}
+	return s
 }
 
-func namesOf(members []*matchedPod) string {
-	names := make([]string, len(members))
-	for i, m := range members {
+func planFor(d *desired, pods ...*fakePod) *plan { return d.plan(snapshotOf(d, pods...)) }
+
+// carryOut applies a plan's patches to the pods, and describes its writes.
+func carryOut(p *plan, pods ...*fakePod) string {
+	var done []string
+	for i, w := range p.writes {
+		done = append(done, string(w.kind)+" "+w.pod.name)
+		fake := pods[slices.IndexFunc(pods, func(fake *fakePod) bool { return fake.Name == w.pod.name })]
+		if w.kind != evictWrite {
+			fake.patch(p.patch(&p.writes[i], w.pod.withAllAnnotations(fake.json().Value()), "log-rev"))
+		}
+	}
+	return strings.Join(done, ", ")
+}
+
+// stepped names the pods that get a step.
+func stepped(p *plan) string {
+	var pods []*matchedPod
+	for _, w := range p.writes[:p.steps] {
+		pods = append(pods, w.pod)
+	}
+	return namesOf(pods)
+}
+
+func namesOf(pods []*matchedPod) string {
+	names := make([]string, len(pods))
+	for i, m := range pods {
 		names[i] = m.name
 	}
 	return strings.Join(names, " ")
 }
-
-func noneUnconfirmed(*pod) bool { return false }

@@ -30,10 +30,9 @@ func (f *Feature) Impact(obj, old *jsondoc.Value) []string {
 		before = append(before, sidecar.Decode(old.Raw()))
 	}
 	if f.env.Client != nil { // without a cluster no pod is running
-		d := desiredOf(set)
-		s := f.groupPods(d)
-		warnings = append(warnings, f.impact(d, s, before...))
-		if len(before) > 0 && len(s.matched) > 0 {
+		p := f.preview(f.desiredOf(set, before...), nil)
+		warnings = append(warnings, p.impact())
+		if len(before) > 0 && len(p.pods.matched) > 0 {
 			if fields := newPodsOnly(&before[0].Spec.Template, &set.Spec.Template); len(fields) > 0 {
 				warnings = append(warnings, fmt.Sprintf("only new pods get the change to %s", strings.Join(fields, " and ")))
 			}
@@ -42,61 +41,74 @@ func (f *Feature) Impact(obj, old *jsondoc.Value) []string {
 	return append(warnings, f.securityWarnings(set)...)
 }
 
-// impact says in one line what t does to the running pods that it selects.
-func (f *Feature) impact(d *desired, s *podGroups, earlier ...*sidecar.Set) string {
+// impact says in one line what happens to each running pod that the set selects.
+func (p *plan) impact() string {
+	g := p.pods
+	if len(g.all) == 0 {
+		return "0 pods match: only pods created from now on get the sidecars"
+	}
 	var parts []string
-	total := 0
 	add := func(n int, one, many, why string) {
-		if total += n; n > 0 {
+		if n > 0 {
 			parts = append(parts, strings.TrimSpace(message.Count(n, one, many)+" "+why))
 		}
 	}
-	const recreated = "must be recreated"
 	keep := func(n int, why string) { add(n, "keeps its sidecars", "keep their sidecars", "("+why+")") }
-	upgradable := len(s.candidates) + len(s.waiting)
-	switch {
-	case d.notUpdate:
-		keep(upgradable, "updateStrategy.type is NotUpdate")
-	case d.paused:
-		add(s.due(), "upgrades in place", "upgrade in place", "once updateStrategy.paused is lifted")
-	default:
-		add(s.due(), "upgrades in place", "upgrade in place", "")
-	}
-	add(len(s.notUpgradable), recreated, recreated, "("+f.commonestDrift(d, s.notUpgradable, earlier)+")")
-	add(f.countBare(d.Set)+len(s.incomplete), recreated, recreated, "(sidecar missing)")
-	if !d.notUpdate {
-		keep(upgradable-s.due(), "updateStrategy.partition")
-	}
-	keep(len(s.unselected), "updateStrategy.selector")
-	add(len(s.damaged), "is skipped", "are skipped", "(damaged annotations)")
-	add(s.updatedIntact(), "is up to date", "are up to date", "")
-	if total == 0 {
-		return "0 pods match: only pods created from now on get the sidecars"
-	}
-	return message.Count(total, "pod matches", "pods match") + ": " + strings.Join(parts, ", ")
-}
+	recreated := func(n int, why string) { add(n, "must be recreated", "must be recreated", "("+why+")") }
 
-func (s *podGroups) updatedIntact() (n int) {
-	for _, m := range s.matched {
-		if m.updated && m.parseErr == "" {
-			n++
+	outdated := func(m *matchedPod) bool { return m.change != upToDate || m.action == evictWrite }
+	due := filter(append(p.duePods(), p.heldBy(heldByNode)...), outdated)
+	jobs := p.jobPods()
+	kept := len(g.candidates) + len(g.waiting) - len(due) - len(p.heldBy(heldByJob))
+	if p.notUpdate {
+		keep(len(due)+kept, "updateStrategy.type is NotUpdate")
+		due, kept = nil, 0
+	}
+	when := ""
+	if p.paused {
+		when = "once updateStrategy.paused is lifted"
+	}
+	evicted := filter(due, func(m *matchedPod) bool { return m.action == evictWrite })
+	resized := filter(due, func(m *matchedPod) bool { return m.action != evictWrite && m.change == newResources })
+	add(len(due)-len(evicted)-len(resized), "upgrades in place", "upgrade in place", when)
+	add(len(resized), "is resized in place", "are resized in place", when)
+	if len(evicted) > 0 {
+		add(len(evicted), "is evicted", "are evicted", "("+p.commonestChange(evicted)+") "+when)
+	}
+	if stranded := filter(g.stranded, func(m *matchedPod) bool { return m.counted() && !m.runsToCompletion }); len(stranded) > 0 {
+		recreated(len(stranded), p.commonestChange(stranded))
+	}
+	missing := g.where(func(m *matchedPod) bool {
+		if !m.injected() {
+			return m.action == ""
+		}
+		return !m.counted() && m.action == "" && m.parseErr == "" && !slices.Contains(jobs, m)
+	})
+	recreated(len(missing), "sidecar missing")
+	keep(kept, "updateStrategy.partition")
+	keep(len(filter(g.unselected, (*matchedPod).counted)), "updateStrategy.selector")
+	add(len(jobs), "is left alone (it runs to completion)", "are left alone (they run to completion)", "")
+	add(len(g.damaged), "is skipped", "are skipped", "(damaged annotations)")
+	add(len(g.where(func(m *matchedPod) bool { return !outdated(m) && m.parseErr == "" })), "is up to date", "are up to date", "")
+
+	line := message.Count(len(g.all), "pod matches", "pods match") + ": " + strings.Join(parts, ", ")
+	for _, kind := range []holdKind{heldByBudget, heldByNode} {
+		if held := filter(due, func(m *matchedPod) bool { return m.hold.kind == kind }); len(held) > 0 {
+			first := slices.MinFunc(held, comparePods)
+			line += fmt.Sprintf("; %s held for now, such as %s: %s", message.Count(len(held), "is", "are"), first, first.hold.detail)
 		}
 	}
-	return n
+	return line
 }
 
-// commonestDrift says why most of some pods cannot be upgraded in place.
-func (f *Feature) commonestDrift(d *desired, members []*matchedPod, earlier []*sidecar.Set) string {
+// commonestChange says why most of some pods cannot be changed in place.
+func (d *desired) commonestChange(pods []*matchedPod) string {
 	counts := map[string]int{}
-	for _, m := range members {
-		counts[m.injectedRevision.imagelessHash]++
+	for _, m := range pods {
+		counts[d.whyRecreate(m)]++
 	}
-	if len(counts) == 0 {
-		return ""
-	}
-	hashes := slices.Sorted(maps.Keys(counts))
-	why := f.whyRecreate(d, slices.MaxFunc(hashes, func(a, b string) int { return counts[a] - counts[b] }), earlier...)
-	if len(hashes) > 1 {
+	why := slices.MaxFunc(slices.Sorted(maps.Keys(counts)), func(a, b string) int { return counts[a] - counts[b] })
+	if len(counts) > 1 {
 		why += ", among other changes"
 	}
 	return why

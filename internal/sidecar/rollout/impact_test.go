@@ -35,6 +35,24 @@ func TestImpact(t *testing.T) {
 	}
 }
 
+func TestImpactCountsPodsByWhatHappensToThem(t *testing.T) {
+	small, large := desiredFor(sized("proxy:1", "requests: {cpu: 1}")), desiredFor(sized("proxy:1", "requests: {cpu: 2}"))
+	f := featureWith(readyNode, revisionJSON(small), revisionJSON(large), revisionJSON(desiredFor(withEnv)),
+		fromYAML("{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: shop, name: quorum}, spec: {selector: {matchLabels: {role: db}}}}"))
+	for _, p := range []*fakePod{
+		runningPod("a", large, "role=db"), runningPod("away", large).with(onDeadNode), runningPod("b", small), runningPod("job", large).with(inJob),
+		runningPod("c", desiredFor(withEnv)).with(owned), runningPod("d", small).with(owned).with(withoutSidecars), runningPod("e", small).with(withoutSidecars),
+	} {
+		f.put(p.json())
+	}
+	const want = `7 pods match: 2 upgrade in place, 1 is resized in place, 2 are evicted (env and resources of "proxy" changed, among other changes), ` +
+		"1 must be recreated (sidecar missing), 1 is left alone (it runs to completion); " +
+		"1 is held for now, such as shop/a: PodDisruptionBudget shop/quorum allows no disruption; 1 is held for now, such as shop/away: its node dead is not ready"
+	if got := strings.Join(f.Impact(setJSON(sized("proxy:2", "requests: {cpu: 2}")+evicting).Value(), nil), "\n"); got != want {
+		t.Errorf("\n got %s\nwant %s", got, want)
+	}
+}
+
 func TestDrift(t *testing.T) {
 	const a, b, n = "{name: a, image: i}", "{name: b, image: i}", "{name: side, image: i, restartPolicy: Always}"
 	for _, tc := range []struct{ from, to, want string }{

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 )
 
@@ -44,11 +43,11 @@ func (s *strategy) rankOf(pod labels.Labels) rank {
 }
 
 // A place is a pod with all that orders it, side by side in memory: reaching
-// into the pods took most of the time of a large set's pass.
+// into the pods took most of the time of a large set's sync.
 type place struct {
 	*matchedPod
 	rank                            rank
-	stage                           int
+	stage                           stage
 	readySince, restarts, createdAt int64
 }
 
@@ -68,11 +67,11 @@ func (a *place) compare(b *place) int {
 }
 
 // order sorts candidates into the order of their upgrades. It depends on the
-// pods alone, so every pass and every leader agrees on it.
+// pods alone, so every sync and every leader agrees on it.
 func (s *strategy) order(candidates, matched []*matchedPod) []*matchedPod {
 	places, sorted := make([]place, len(candidates)), make([]*place, len(candidates))
 	for i, m := range candidates {
-		places[i] = place{m, s.rankOf(m.labels), m.stage(), m.readySince(), m.restarts, m.createdAt}
+		places[i] = place{m, s.rankOf(m.labels), m.stage, m.readySince(), int64(m.restarts), m.createdAt}
 		sorted[i] = &places[i]
 	}
 	slices.SortFunc(sorted, (*place).compare)
@@ -85,19 +84,6 @@ func (s *strategy) order(candidates, matched []*matchedPod) []*matchedPod {
 
 func compareNames(a, b *pod) int {
 	return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
-}
-
-// stage says how far a pod has come towards running.
-func (m *matchedPod) stage() int {
-	switch {
-	case !m.scheduled:
-		return 0
-	case m.phase == corev1.PodRunning:
-		return 3
-	case m.phase == corev1.PodUnknown:
-		return 2
-	}
-	return 1
 }
 
 func (m *matchedPod) readySince() int64 {

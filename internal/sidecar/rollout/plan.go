@@ -1,139 +1,213 @@
 package rollout
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/graft/graft/internal/sidecar"
 )
 
-// A podGroups sorts the pods that a set selects by what a rollout has to do with them.
-type podGroups struct {
-	matched []*matchedPod // each is also in at most one of the next five lists
+// A snapshot is all that a set's plan depends on, besides the set.
+type snapshot struct {
+	now time.Time
+	// selected are the pods that the set selects and was injected into. The pods
+	// that it selects and was not injected into are counted in barePods, and are
+	// among selected too if the set evicts or a person asks about them.
+	selected []*pod
+	barePods int
+	// deselected are the pods that the set no longer selects, but left with an open step.
+	deselected []*pod
+	// stepping are the pods of the whole cluster that have an open step.
+	stepping []*pod
 
-	unavailable   []*matchedPod // updated, but not ready or not settled: these use up the budget
-	unselected    []*matchedPod // outdated, and outside updateStrategy.selector
-	notUpgradable []*matchedPod // outdated in more than images
-	waiting       []*matchedPod // outdated, and the kubelet has yet to act on an earlier write
-	candidates    []*matchedPod // outdated, and can be upgraded now
+	nodeReady  func(name string) bool
+	inScope    func(namespace string) bool
+	budgetsIn  func(namespace string) []*disruptionBudget
+	podsOf     func(owner) []*pod
+	getsLatest func(*pod) bool // whether a pod like it would be injected with the latest revision
+	// conflicting is that of the annotator.
+	conflicting func(*pod) []*desired
 
-	damaged    []*pod // their annotations cannot be read, so they are never written and use no budget
-	incomplete []*pod // injected, but without one of the set's containers
+	// expected holds the steps, of any set, that the cache does not show yet.
+	expected map[types.UID]expectation
+	// otherEvictions are those of the other sets.
+	otherEvictions []sidecar.Eviction
+	// ordered asks for the queue in upgrade order even if no pod can go now.
+	ordered bool
 
-	updated, ready, updatedReady int
-	partition, maxUnavailable    int
+	*planState
 }
 
-// groupPods sorts pods, which t selects and has been injected into.
-func (d *desired) groupPods(pods []*pod) *podGroups {
-	s := &podGroups{}
-	members := make([]matchedPod, len(pods))
-	for i, p := range pods {
-		if p.parseErr != "" {
-			s.damaged = append(s.damaged, p)
+// A planState is what the leader carries from one plan of a set to the next. A
+// new leader, or a command, starts with an empty one.
+type planState struct {
+	backoff writeBackoff
+	soaks   map[types.UID]soak
+	// wantedPods says how many pods the owners of evicted pods want, if that was just read.
+	wantedPods map[types.UID]int
+	// evictsAfter gives every replica of Graft time to see the set's generation,
+	// so that none injects the previous one into a replacement.
+	evictsAfter time.Time
+	// rightAnnotations holds the digests of omitted annotations that were read and need no change.
+	rightAnnotations map[uint64]bool
+}
+
+// A plan is what to do about one set now, and why.
+type plan struct {
+	*desired
+	*snapshot
+	annotator annotator
+
+	pods   *podGroups
+	budget *budget
+	total  int // what percentages are taken of
+	kept   int // updateStrategy.partition, in pods
+	// queue holds the candidates that the partition lets through, and then the pods to reset.
+	queue []*matchedPod
+
+	// writes is what to send, most urgent first. No pod gets two, since each is
+	// good only for the pod as it was seen. The first steps of them are steps.
+	writes []podWrite
+	steps  int
+
+	// evictions is what status.evictions must hold before any write is sent.
+	evictions []sidecar.Eviction
+	// awaitedEvictions are the charged evictions, of any set, that no selected pod stands for.
+	awaitedEvictions []*sidecar.Eviction
+	// circular holds the owners whose last replacement did not get the latest revision.
+	circular map[types.UID]bool
+
+	nextSoaks map[types.UID]soak
+	progress  progress
+	// replanAt is when the plan changes even if nothing else does; zero for never.
+	replanAt time.Time
+}
+
+// plan decides everything about the set's pods. It does no I/O, and changes nothing in s.
+func (d *desired) plan(s *snapshot) *plan {
+	p := &plan{desired: d, snapshot: s, annotator: annotator{desired: d, conflicting: s.conflicting}}
+	p.followEvictions()
+	p.pods = p.groupPods()
+	p.total = len(p.pods.rolled) + p.evictedAndGone()
+	p.kept = partitionOf(d.partition, p.total)
+	p.budget = p.newBudget()
+	p.queue = p.upgradeOrder()
+	for _, m := range p.nextPods() {
+		p.addStep(m)
+	}
+	p.steps = len(p.writes)
+	p.addOtherWrites()
+	p.progress = p.judgeProgress()
+	return p
+}
+
+// upgradeOrder returns the pods whose turn may come, each with its hold.
+func (p *plan) upgradeOrder() []*matchedPod {
+	queue := p.pods.candidates
+	// Sorting is most of the work for a large set, and changes nothing while the budget is spent.
+	if p.ordered || p.kept > 0 && p.kept < len(queue) || p.budget.room > 0 && p.rolling() {
+		queue = p.order(queue, p.pods.rolled)
+		// A pod whose step has begun keeps its turn, or the partition would let one too many through.
+		begun := func(m *matchedPod) bool { return p.expected[m.uid].set == p.Name || m.revision.step.Resizing }
+		queue = append(filter(queue, begun), slices.DeleteFunc(queue, begun)...)
+	}
+	cut := max(0, len(queue)-p.kept)
+	for _, m := range queue[cut:] {
+		m.hold.kind = heldByPartition
+	}
+	queue = slices.Clip(queue[:cut])
+	for _, m := range p.pods.all {
+		queued := m.action != "" && m.hold.kind != heldByPartition
+		if m.canReset() && m.parseErr == "" && !queued {
+			m.action = resetWrite
+			queue = append(queue, m)
 		}
-		var complete bool
-		if members[i], complete = d.match(p); complete {
-			s.add(d, &members[i])
-		} else if p.parseErr == "" {
-			s.incomplete = append(s.incomplete, p)
-		}
 	}
-	s.partition = partitionOf(d.partition, len(s.matched))
-	s.maxUnavailable = scaled(d.maxUnavailable, len(s.matched))
-	return s
-}
-
-func (s *podGroups) add(d *desired, m *matchedPod) {
-	s.matched = append(s.matched, m)
-	if m.updated {
-		s.updated++
-	}
-	if m.available() {
-		s.ready++
-	}
-	switch {
-	case m.updated && m.available():
-		s.updatedReady++
-	case m.parseErr != "":
-	case m.updated:
-		s.unavailable = append(s.unavailable, m)
-	case !d.SelectsForUpdate(m.labels).OK:
-		s.unselected = append(s.unselected, m)
-	case !m.upgradable:
-		s.notUpgradable = append(s.notUpgradable, m)
-	case m.awaitedSidecar() != nil:
-		s.waiting = append(s.waiting, m)
-	default:
-		s.candidates = append(s.candidates, m)
-	}
-}
-
-// due returns how many pods the strategy still wants upgraded in place.
-func (s *podGroups) due() int {
-	return max(0, len(s.candidates)+len(s.waiting)-s.partition)
-}
-
-// budget returns how many ready pods may be disturbed now.
-func (s *podGroups) budget() int {
-	return max(0, s.maxUnavailable-len(s.unavailable))
-}
-
-// upgradeOrder returns the candidates that the partition lets through, in order.
-func (d *desired) upgradeOrder(s *podGroups) []*matchedPod {
-	if len(s.candidates) <= s.partition {
-		return nil
-	}
-	return d.order(s.candidates, s.matched)[:len(s.candidates)-s.partition]
-}
-
-// nextPods returns the pods to upgrade now. A pod is inDoubt if an earlier write to
-// it may have succeeded unseen; it goes first, so the budget is spent on it again
-// and not on a second pod.
-func (d *desired) nextPods(s *podGroups, unconfirmed func(*pod) bool) []*matchedPod {
-	budget := s.budget()
-	free := func(m *matchedPod) bool { return !m.ready }
-	if !d.rolling() || budget == 0 && !slices.ContainsFunc(s.candidates, free) {
-		return nil
-	}
-	queue := d.upgradeOrder(s)
-	doubted := slices.DeleteFunc(slices.Clone(s.candidates), func(m *matchedPod) bool { return !unconfirmed(m.pod) })
-	rest := slices.DeleteFunc(slices.Clone(queue), func(m *matchedPod) bool { return unconfirmed(m.pod) })
-	queue = append(doubted, rest...)[:len(queue)]
-	for i, m := range queue {
-		if free(m) {
-			continue
-		}
-		if budget == 0 {
-			return queue[:i]
-		}
-		budget--
+	for _, m := range queue {
+		m.hold = p.holdOf(m)
 	}
 	return queue
 }
 
-// scaled resolves a number or a percentage of matched, rounding up. Admission
-// refuses other text; in a set stored without it, that counts as 0.
-func scaled(amount intstr.IntOrString, matched int) int {
-	n, err := intstr.GetScaledValueFromIntOrPercent(&amount, matched, true)
-	if err != nil {
-		return 0
+// nextPods returns the pods to step now. It passes over those that are held, and
+// those that the budget has no room for.
+func (p *plan) nextPods() (next []*matchedPod) {
+	if !p.rolling() {
+		return nil
 	}
-	return max(n, 0)
+	// Free steps come first, because one can use up room: a pod whose sidecar is
+	// down stays charged through an edit of the set. Retries come last, so that
+	// many refused pods cannot keep the others waiting.
+	round := func(m *matchedPod) int {
+		switch {
+		case m.hold.retryDue && !m.reserved:
+			return 2
+		case m.free() || m.reserved:
+			return 0
+		}
+		return 1
+	}
+	evictions := len(p.evictions)
+	queue := filter(p.queue, func(m *matchedPod) bool { return m.hold.kind == notHeld || m.hold.retryDue })
+	slices.SortStableFunc(queue, func(a, b *matchedPod) int { return cmp.Compare(round(a), round(b)) })
+	for _, m := range queue {
+		if m.action == evictWrite && evictions >= maxEvictionsFor(m) || !p.budget.take(m) {
+			continue
+		}
+		if p.sidecarsDown(m) {
+			p.budget.chargePod(m)
+		}
+		if m.action == evictWrite {
+			evictions++
+		}
+		next = append(next, m)
+	}
+	return next
 }
 
-func partitionOf(partition intstr.IntOrString, matched int) int {
-	kept := scaled(partition, matched)
-	if partition.Type == intstr.String && matched > 1 && scaled(partition, 100) < 100 {
-		return min(kept, matched-1)
+func (p *plan) onReadyNode(m *matchedPod) bool { return m.node == "" || p.nodeReady(m.node) }
+
+// replanBy notes a time at which the plan changes.
+func (p *plan) replanBy(t time.Time) {
+	if t.After(p.now) && (p.replanAt.IsZero() || t.Before(p.replanAt)) {
+		p.replanAt = t
 	}
-	return kept
 }
 
-// revisionsInUse returns the names of the revisions that the matched pods run.
-func (s *podGroups) revisionsInUse() map[string]bool {
-	inUse := map[string]bool{}
-	for _, m := range s.matched {
-		inUse[m.injectedRevision.revision] = true
+// A soak is the time for which a charged pod has been well, on Graft's own clock.
+type soak struct {
+	since time.Time
+	// of changes whenever the pod has stopped being well in between.
+	of struct{ restarts, readyChangedAt, upgradedAt int64 }
+}
+
+// recovered reports whether a charged pod has been well for minReadySeconds.
+func (p *plan) recovered(m *matchedPod, wasReady bool) bool {
+	if !m.well(wasReady) {
+		return false
 	}
-	return inUse
+	if p.minReady <= 0 || m.appEnded() {
+		return true
+	}
+	s := soak{since: p.now}
+	s.of.upgradedAt = m.revision.step.UpgradedAt
+	for _, c := range m.sidecars {
+		s.of.restarts += c.status.restarts
+	}
+	if wasReady {
+		s.of.readyChangedAt = m.readyChangedAt
+	}
+	if earlier, found := p.soaks[m.uid]; found && earlier.of == s.of {
+		s = earlier
+	}
+	if p.nextSoaks == nil {
+		p.nextSoaks = map[types.UID]soak{}
+	}
+	p.nextSoaks[m.uid] = s
+	ends := s.since.Add(p.minReady)
+	p.replanBy(ends)
+	return !p.now.Before(ends)
 }

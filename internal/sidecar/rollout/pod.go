@@ -3,65 +3,96 @@ package rollout
 import (
 	"slices"
 	"time"
+	"unique"
 
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// A pod is what is kept of each live pod in the cluster. It is read-only.
+// A pod is what the cache keeps of each live pod in the cluster. It is read-only.
 type pod struct {
 	namespace, name string
-	labels          labelSet
-	*injection      // nil, for most pods: no set was injected
-}
+	uid             types.UID
+	labels          kube.LabelSet
+	node            string
+	owner           unique.Handle[owner] // the pod's controller; zero if it has none
 
-// An injection is what a rollout needs to know of an injected pod.
-type injection struct {
-	uid, resourceVersion string
-	annotations          []annotation
-	revisions            []injectedRevision // one for each injected set, by name
-	containers           []container        // native sidecars, then regular containers
-	parseErr             string             // why an annotation cannot be read
-	upgradableMessage    string             // of the SidecarSetUpgradable condition
-
-	phase                     corev1.PodPhase
 	createdAt, readyChangedAt int64 // Unix seconds
-	restarts                  int64 // of the container that restarted most
-	scheduled, readyCondition bool
+	restarts                  int32 // of the container that restarted most
+	stage                     stage
+
+	readyCondition bool
+	// containersReady means that the kubelet reports every container ready. The
+	// Ready condition can still be false, because of a readiness gate or the node.
+	containersReady bool
+	// runsToCompletion means that the restartPolicy is Never or OnFailure.
+	runsToCompletion bool
+
+	*injection // notInjected, for most pods
 }
+
+// An owner is the controller of a pod.
+type owner struct {
+	namespace string
+	sidecar.Owner
+}
+
+// A stage says how far a pod has come towards running.
+type stage uint8
+
+const (
+	unscheduled stage = iota
+	pending
+	unknown
+	running
+)
+
+// An injection is what the cache keeps, in addition, of a pod that has sidecars.
+type injection struct {
+	resourceVersion string
+	revisions       []injectedRevision // one for each injected set, in name order
+	containers      []container        // native sidecars, then regular containers
+	// parseErr says why the pod cannot be understood. Graft never changes such a pod.
+	parseErr string
+
+	// annotations holds those that an upgrade edits, and as many others as fit.
+	annotations []annotation
+	// omitted is a digest of the annotations that did not fit, or 0 if all did.
+	omitted           uint64
+	upgradableMessage string // of the SidecarSetUpgradable condition
+
+	// sizing is the JSON of the fields that decide the sidecars' resources. Replicas share it.
+	sizing unique.Handle[string]
+	// resizePending is the reason of the PodResizePending condition, such as Infeasible.
+	resizePending string
+}
+
+var notInjected = &injection{}
 
 type annotation struct{ key, value string }
 
-// A injectedRevision is what a pod's annotations and condition say about one set.
+// An injectedRevision is what a pod's annotations and condition say about one set.
 type injectedRevision struct {
 	set                 string
 	hash, imagelessHash string
-	revision            string
+	name                string // of the ControllerRevision; may be empty
 	writtenAt           time.Time
 	upgraded            bool // in place, at least once
 	upgradability       upgradability
+	step                step
 }
-
-// A upgradability is a set's entry in the SidecarSetUpgradable condition.
-type upgradability uint8
-
-const (
-	notReported upgradability = iota
-	canUpgrade
-	cannotUpgrade
-)
 
 func (p *pod) String() string { return p.namespace + "/" + p.name }
 
 func (p *pod) key() kube.Key { return kube.Key{Namespace: p.namespace, Name: p.name} }
 
-func (p *pod) running() bool { return p.phase == corev1.PodRunning }
+func (p *pod) hasOwner() bool { return p.owner != unique.Handle[owner]{} }
 
-// sets returns the names of the sets injected into p, in order.
+// sets returns the names of the sets injected into p, in order. p may be nil.
 func (p *pod) sets() []string {
-	if p == nil || p.injection == nil {
+	if p == nil || len(p.revisions) == 0 {
 		return nil
 	}
 	names := make([]string, len(p.revisions))
@@ -71,14 +102,11 @@ func (p *pod) sets() []string {
 	return names
 }
 
-// revisionOf returns nil if the set was not injected into p.
-func (p *pod) revisionOf(set string) *injectedRevision {
-	if p.injection == nil {
-		return nil
-	}
-	for i := range p.revisions {
-		if p.revisions[i].set == set {
-			return &p.revisions[i]
+// revisionOf returns nil if the set was not injected into the pod.
+func (in *injection) revisionOf(set string) *injectedRevision {
+	for i := range in.revisions {
+		if in.revisions[i].set == set {
+			return &in.revisions[i]
 		}
 	}
 	return nil
@@ -107,12 +135,11 @@ func (in *injection) container(name string) *container {
 
 // containersOf returns the container that runs a sidecar and, if the sidecar is
 // hot, its idle twin. Both are nil if the pod does not have it in that form.
-func (in *injection) containersOf(want sidecarSpec) (working, idle *container) {
+func (p *pod) containersOf(want *sidecarSpec) (working, idle *container) {
 	if !want.hot {
-		working = in.container(want.name)
+		working = p.container(want.name)
 	} else {
-		first, second := sidecar.Twins(want.name)
-		working, idle = in.container(first), in.container(second)
+		working, idle = p.container(want.twins[0]), p.container(want.twins[1])
 		if working == nil || idle == nil || working.idle == idle.idle {
 			return nil, nil
 		}
@@ -120,8 +147,36 @@ func (in *injection) containersOf(want sidecarSpec) (working, idle *container) {
 			working, idle = idle, working
 		}
 	}
-	if working == nil || working.native != want.native {
+	if working == nil {
+		return nil, nil
+	}
+	// Injection makes a sidecar native if it must end with the pod's Job.
+	madeNative := working.native && p.runsToCompletion
+	if working.native != want.native && !madeNative {
 		return nil, nil
 	}
 	return working, idle
+}
+
+// appReady reports whether all of the pod's own containers are ready.
+func (p *pod) appReady() bool {
+	return !slices.ContainsFunc(p.containers, func(c container) bool { return !c.injected && !c.status.ready })
+}
+
+// appEnded reports whether the pod's work is over, and only sidecars keep it running.
+func (p *pod) appEnded() bool {
+	return p.runsToCompletion &&
+		!slices.ContainsFunc(p.containers, func(c container) bool { return !c.injected && !c.native && !c.status.terminated })
+}
+
+// sidecarsDown reports whether some sidecars are to blame for the pod not being
+// ready: one cannot be pulled, keeps crashing, or is unready beside a ready app.
+func (p *pod) sidecarsDown(sidecars []*container) bool {
+	if p.containersReady || p.appEnded() {
+		return false
+	}
+	return slices.ContainsFunc(sidecars, func(c *container) bool {
+		stillFailing := c.write != nil && c.write.Failing && !c.write.replaced(c.status) && !c.status.ready
+		return c.failure() != "" || stillFailing || c.status.present && !c.status.ready && p.appReady()
+	})
 }

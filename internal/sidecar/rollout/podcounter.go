@@ -7,25 +7,27 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/graft/graft/internal/kube"
 )
 
-// A podClass is the pods that no set can tell apart without opening them: usually
-// the replicas of one workload.
+// A podClass is the pods that have the same namespace, labels and sets, so that no
+// selector can tell them apart. Usually they are the replicas of one workload.
 type podClass struct {
 	namespace string
-	labels    labelSet
+	labels    kube.LabelSet
 	sets      string // the injected ones, joined by commas
 }
 
 func classOf(p *pod) podClass { return podClass{p.namespace, p.labels, strings.Join(p.sets(), ",")} }
 
-// A classCount is a cohort and its size.
+// A classCount is a class and its size.
 type classCount struct {
 	podClass
 	pods int
 }
 
-// A podCounter counts the cluster's pods by cohort, so that finding the pods that a
+// A podCounter counts the cluster's pods by class, so that finding the pods that a
 // set selects costs neither a scan of all pods nor an index entry for each.
 type podCounter struct {
 	mu      sync.Mutex
@@ -35,7 +37,7 @@ type podCounter struct {
 	byNamespace postings
 }
 
-// postings lists cohorts under some value of theirs.
+// postings lists classes under some value of theirs.
 type postings map[string][]*classCount
 
 func (p postings) add(value string, h *classCount) { p[value] = append(p[value], h) }
@@ -50,7 +52,7 @@ func newPodCounter() *podCounter {
 	return &podCounter{classes: map[podClass]*classCount{}, byLabel: map[string]postings{}, byNamespace: postings{}}
 }
 
-// adjust adds pods, which may be negative, to a cohort.
+// adjust adds pods, which may be negative, to a class.
 func (c *podCounter) adjust(of podClass, pods int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -68,14 +70,14 @@ func (c *podCounter) adjust(of podClass, pods int) {
 
 func (c *podCounter) post(h *classCount, change func(postings, string, *classCount)) {
 	change(c.byNamespace, h.namespace, h)
-	for key, value := range h.labels.all() {
+	for key, value := range h.labels.All() {
 		if index := c.byLabel[key]; index != nil {
 			change(index, value, h)
 		}
 	}
 }
 
-// candidates returns the cohorts that may meet a pod selector's requirements in
+// candidates returns the classes that may meet a pod selector's requirements in
 // the namespaces that inScope accepts; the caller must still test each.
 func (c *podCounter) candidates(requirements labels.Requirements, inScope func(namespace string) bool) []classCount {
 	c.mu.Lock()
@@ -97,7 +99,7 @@ func (c *podCounter) candidates(requirements labels.Requirements, inScope func(n
 	return counts
 }
 
-// narrowest returns the postings of the requirement that the fewest cohorts meet,
+// narrowest returns the postings of the requirement that the fewest classes meet,
 // or false if no requirement demands that a label be present.
 func (c *podCounter) narrowest(requirements labels.Requirements) (best [][]*classCount, found bool) {
 	fewest := 0

@@ -22,8 +22,11 @@ func TestSurplus(t *testing.T) {
 		{"revisionHistoryLimit: 1, injectionStrategy: {revision: {revisionName: b}}", "d", "a c"},
 		{"revisionHistoryLimit: 1, injectionStrategy: {revision: {customVersion: vc}}", "", "a b d"},
 	} {
-		doomed := surplus(desiredFor(cold("i")+", "+tc.spec).Set, history, "e", map[string]bool{tc.inUse: true})
-		if got := strings.Join(describe(doomed, func(r *sidecar.Revision) string { return r.Name }), " "); got != tc.want {
+		var names []string
+		for _, r := range surplus(desiredFor(cold("i")+", "+tc.spec).Set, history, "e", map[string]bool{tc.inUse: true}) {
+			names = append(names, r.Name)
+		}
+		if got := strings.Join(names, " "); got != tc.want {
 			t.Errorf("%s, with %q in use: deletes %q, want %q", tc.spec, tc.inUse, got, tc.want)
 		}
 	}

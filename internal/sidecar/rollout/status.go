@@ -13,10 +13,39 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-func setCounts(st *sidecar.Status, s *podGroups, missing int) {
-	st.MatchedPods, st.UpdatedPods = len(s.matched), s.updated
-	st.ReadyPods, st.UpdatedReadyPods = s.ready, s.updatedReady
-	st.NotUpgradablePods, st.MissingPods = len(s.notUpgradable), missing+len(s.incomplete)
+// maxRefusedPods is how many of them the status names.
+const maxRefusedPods = 20
+
+// fillStatus sets all that the plan knows, except the conditions.
+func (p *plan) fillStatus(st *sidecar.Status) {
+	g := p.pods
+	st.MatchedPods, st.UpdatedPods = len(g.matched), g.updated
+	st.ReadyPods, st.UpdatedReadyPods = g.ready, g.updatedReady
+	st.NotUpgradablePods, st.MissingPods = g.notUpgradable, p.barePods+g.incomplete
+	st.Evictions, st.RefusedPods, st.ResizeRestartsFrom = p.evictions, nil, 0
+	refused := sorted(p.heldBy(heldByRefusal))
+	for _, m := range refused[:min(len(refused), maxRefusedPods)] {
+		st.RefusedPods = append(st.RefusedPods, sidecar.RefusedPod{Namespace: m.namespace, Name: m.name, Message: m.hold.detail})
+	}
+	if st.NotUpgradablePods > 0 {
+		st.ResizeRestartsFrom = 1
+		if p.inheritedChange() {
+			st.ResizeRestartsFrom = p.Generation + 1
+		}
+	}
+}
+
+// inheritedChange reports whether the set's generation was last handled by a
+// controller that could not resize: OpenKruise, or an earlier release of Graft.
+// That controller left a change of resources and images undone, and replacing it
+// must not restart any sidecar.
+func (d *desired) inheritedChange() bool {
+	st := &d.Status
+	if st.ResizeRestartsFrom > 0 {
+		return st.ResizeRestartsFrom > 1 && st.ResizeRestartsFrom == d.Generation+1
+	}
+	byOpenKruise := len(st.Conditions) == 0
+	return st.ObservedGeneration > 0 && st.ObservedGeneration == d.Generation && (st.NotUpgradablePods > 0 || byOpenKruise)
 }
 
 // setConditions sets the conditions, and so declares the generation observed.
@@ -50,9 +79,14 @@ func wasComplete(set *sidecar.Set) bool {
 func statusPatch(set *sidecar.Set, st *sidecar.Status) jsondoc.Raw {
 	stored := jsondoc.Raw(set.Status.Raw).Value()
 	doc := kube.PatchAt(set.ResourceVersion)
-	differs := st.UpdatedReadyPods == 0 && stored.Get("updatedReadyPods").Present()
-	doc.Set(jsondoc.Path{"status", "updatedReadyPods"}, jsondoc.Raw("null"))
-	for key, value := range jsondoc.Encode(st).Value().Members() {
+	wanted, differs := jsondoc.Encode(st).Value(), false
+	for _, optional := range []string{"updatedReadyPods", "refusedPods", "evictions", "resizeRestartsFrom"} {
+		if stored.Get(optional).Present() && !wanted.Get(optional).Present() {
+			differs = true
+			doc.Set(jsondoc.Path{"status", optional}, jsondoc.Raw("null"))
+		}
+	}
+	for key, value := range wanted.Members() {
 		differs = differs || !jsondoc.Equal(value, stored.Get(key))
 		doc.Set(jsondoc.Path{"status", key}, value.Raw())
 	}

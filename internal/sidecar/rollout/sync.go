@@ -4,125 +4,223 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// sync brings one set up to date: its revision, its status, its pods, its history.
+// sync brings one set up to date: its revision, its status, its pods and its history.
 func (c *controller) sync(ctx context.Context, name string) error {
-	m := c.states.For(name, "")
-	if err := c.waitForOwnWrites(ctx, m); err != nil {
+	state := c.states.For(name, "")
+	if err := c.waitForOwnWrites(ctx, state); err != nil {
 		return err
 	}
+	defer func() {
+		if c.expectations.cancel(name) {
+			c.wakeOthers(name)
+		}
+	}()
 	set, found := c.set(name)
 	if !found || set.DeletionTimestamp != nil {
-		c.forget(name)
+		c.metrics.forget(name)
+		if !c.closeSteps(ctx, name, state) {
+			c.states.Forget(name)
+		}
 		return nil
 	}
 	st := set.Status
 	if set.Err != nil {
-		return c.report(ctx, m, set, st, progress{reason: reasonInvalid, message: set.Err.Error()}, nil)
+		c.closeSteps(ctx, name, state)
+		return c.writeStatus(ctx, state, set, st, progress{reasonInvalid, set.Err.Error()}, nil)
 	}
-	m.update(set)
-	latest, err := c.syncLatestRevision(ctx, set, m.revisionData)
+	state.observe(set)
+	latest, err := c.syncLatestRevision(ctx, set, state.revisionData)
 	st.LatestRevision, st.CollisionCount = latest.name, latest.collisions
 	if isRefusal(err) {
-		failed := progress{reason: reasonWriteFailed, message: "cannot record the revision: " + err.Error()}
-		return errors.Join(err, c.report(ctx, m, set, st, failed, nil))
+		failed := progress{reasonWriteFailed, "cannot record the revision: " + err.Error()}
+		return errors.Join(err, c.writeStatus(ctx, state, set, st, failed, nil))
 	} else if err != nil {
 		return err
 	}
 
-	s, p, writes := c.plan(m, &st)
-	c.reportDamage(m, s)
-	if err := c.report(ctx, m, set, st, p, s); kube.IsStale(err) {
-		return nil // the set has changed since, perhaps to a pause; its next pass is on the way
+	state.wantedPods = c.readOwners(ctx, state, set)
+	if !state.bareCounted.Swap(true) {
+		state.barePods = c.countBare(set)
+	}
+	p := c.plan(c.desiredOf(set), state)
+	p.fillStatus(&st)
+	c.reportUnreadable(state, p)
+	// The status goes first. It records the evictions, and fails if the set has been paused since.
+	if err := c.writeStatus(ctx, state, set, st, p.progress, p); kube.IsStale(err) {
+		return nil // the set has changed, so its next sync is on the way
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(c.writePods(ctx, m, writes), c.syncHistory(ctx, set, latest.name, s.revisionsInUse()))
+	c.writePods(ctx, state, p, latest.name)
+	return c.syncHistory(ctx, set, latest.name, c.revisionsInUse(p))
 }
 
-// waitForOwnWrites waits until the caches show the set's own earlier writes.
-func (c *controller) waitForOwnWrites(ctx context.Context, m *syncState) error {
-	if m.expectations.newest != "" {
-		if err := c.pods.WaitForVersion(ctx, m.expectations.newest); err != nil {
-			return fmt.Errorf("waiting for the cache to show the last write to a pod: %w", err)
-		}
+// waitForOwnWrites waits until the caches show the set's earlier writes.
+func (c *controller) waitForOwnWrites(ctx context.Context, state *syncState) error {
+	if err := c.pods.WaitForVersion(ctx, state.podVersion); err != nil {
+		return fmt.Errorf("pods: %w", err)
 	}
-	if version := m.setVersion; version != "" {
-		m.setVersion = "" // waiting once is enough: a stale set only costs a conflict
-		if err := c.sidecar.Sets.WaitForVersion(ctx, version); err != nil {
-			return fmt.Errorf("waiting for the cache to show the last status: %w", err)
-		}
+	state.podVersion = ""
+	if err := c.sidecar.Sets.WaitForVersion(ctx, state.setVersion); err != nil {
+		return fmt.Errorf("sidecarsets: %w", err)
 	}
+	state.setVersion = ""
 	return nil
 }
 
-// plan decides everything about a set's pods, and fills in the counts of st.
-func (c *controller) plan(m *syncState, st *sidecar.Status) (*podGroups, progress, []podWrite) {
-	d, now := m.desired, time.Now()
-	if !m.bareCounted.Swap(true) {
-		m.bare = c.countBare(d.Set)
-	}
-	s := c.groupPods(d)
-	m.expectations.reconcile(s.matched)
-	writes := d.writes(s, writeInputs{now: now, revision: st.LatestRevision, unconfirmed: m.expectations.unconfirmed, conflicting: c.conflictingSets(d)})
-	if len(writes) == 0 {
-		m.writeFailure = ""
-	}
-	p := c.progress(d, s, now, m.writeFailure)
-	setCounts(st, s, m.bare)
-	m.pace(time.Since(now), p.reason == reasonProgressing)
-	if !p.stallsAt.IsZero() {
-		c.queue.AddAfter(d.Name, p.stallsAt.Sub(now))
-	}
-	return s, p, writes
+// closeSteps releases the pods of a set that is gone or unusable, as they
+// recover. It reports whether any were still charged.
+func (c *controller) closeSteps(ctx context.Context, name string, state *syncState) bool {
+	p := c.plan(absentSet(name), state)
+	c.writePods(ctx, state, p, "")
+	return len(p.deselected) > 0
 }
 
-func (f *Feature) progress(d *desired, s *podGroups, now time.Time, writeFailure string) progress {
-	return d.progress(s, outlook{
-		now: now, wasComplete: wasComplete(d.Set), writeFailure: writeFailure,
-		whyRecreate: func(m *matchedPod) string { return f.whyRecreate(d, m.injectedRevision.imagelessHash) },
+// plan plans a set, reserves its steps, and arranges for its next sync.
+func (c *controller) plan(d *desired, state *syncState) *plan {
+	// A node may change while the plan is made, and must then wake the set.
+	c.active.Store(d.Name, true)
+	p := c.expectations.plan(d, c.unchanged, func() *snapshot {
+		s := c.snapshot(d, state.barePods, d.evicts)
+		s.planState = &state.planState
+		return s
+	})
+	state.pace(time.Since(p.now), p.progress.reason == reasonProgressing)
+	if !p.replanAt.IsZero() {
+		c.queue.AddAfter(d.Name, time.Until(p.replanAt))
+	}
+	if len(p.queue) == 0 && !slices.ContainsFunc(p.pods.all, func(m *matchedPod) bool { return m.injected() && !m.available() }) {
+		c.active.Delete(d.Name)
+	}
+	c.watchOwners(p)
+	if len(state.rightAnnotations) > 0 {
+		inUse := map[uint64]bool{}
+		for _, m := range p.pods.matched {
+			inUse[m.omitted] = true
+		}
+		maps.DeleteFunc(state.rightAnnotations, func(digest uint64, _ bool) bool { return !inUse[digest] })
+	}
+	return p
+}
+
+// unchanged reports whether the cache has yet to show an expected step.
+func (c *controller) unchanged(e *expectation) bool {
+	if !e.evicts {
+		return c.podsBySet.has(e.pod)
+	}
+	cached, found := c.pods.Get(e.pod.key())
+	return found && cached.uid == e.pod.uid
+}
+
+// watchOwners makes the pods of the evicted pods' owners wake the set.
+func (c *controller) watchOwners(p *plan) {
+	var owners []types.UID
+	for _, e := range p.evictions {
+		owners = append(owners, e.Owner.UID)
+	}
+	if len(owners) == 0 {
+		c.evictors.Delete(p.Name)
+	} else {
+		c.evictors.Store(p.Name, owners)
+	}
+	if !sameEvictions(p.evictions, p.Status.Evictions) {
+		c.wakeOthers(p.Name)
+	}
+}
+
+func sameEvictions(a, b []sidecar.Eviction) bool {
+	return slices.EqualFunc(a, b, func(a, b sidecar.Eviction) bool {
+		return a.UID == b.UID && a.Replacement == b.Replacement && a.Charged == b.Charged
 	})
 }
 
-// report publishes where a set stands. s is nil if its pods were not surveyed.
-func (c *controller) report(ctx context.Context, m *syncState, set *sidecar.Set, st sidecar.Status, p progress, s *podGroups) error {
-	now, was := time.Now(), set.Status
-	setConditions(&st, set.Generation, p, now)
-	c.metrics.observe(set.Name, &st, p, len(m.reported))
+// readOwners returns how many pods the owners of evicted pods want, for those
+// that are slow to make a replacement. It leaves out an owner that it cannot read.
+func (c *controller) readOwners(ctx context.Context, state *syncState, set *sidecar.Set) map[types.UID]int {
+	now := time.Now()
+	if now.Before(state.nextOwnerCheck) {
+		return nil
+	}
+	wanted := map[types.UID]int{}
+	for _, e := range set.Status.Evictions {
+		if _, read := wanted[e.Owner.UID]; read || e.Replacement != "" || now.Sub(e.Time.Time) < ownerCheckInterval {
+			continue
+		}
+		state.nextOwnerCheck = now.Add(ownerCheckInterval)
+		n, err := c.wantedPods(ctx, ownerOfEvicted(&e))
+		if err != nil {
+			c.env.Log.Warn("cannot tell whether an evicted pod will be replaced", "sidecarset", set.Name, "pod", e.Namespace+"/"+e.Name, "err", err)
+			continue
+		}
+		wanted[e.Owner.UID] = n
+	}
+	return wanted
+}
+
+// wantedPods returns how many pods an owner wants, which is 0 if it is gone.
+func (c *controller) wantedPods(ctx context.Context, of owner) (int, error) {
+	var obj *jsondoc.Value
+	resource, err := c.env.Client.Discover(ctx, schema.FromAPIVersionAndKind(of.APIVersion, of.Kind))
+	if err == nil {
+		obj, err = c.env.Client.Get(ctx, resource.At(kube.Key{Namespace: of.namespace, Name: of.Name}))
+	}
+	if apierrors.IsForbidden(err) {
+		// Graft may not read this kind, but the owner cannot outlive its namespace.
+		if _, found := c.sidecar.Namespaces.Get(kube.Key{Name: of.namespace}); !found {
+			return 0, nil
+		}
+	}
+	switch id := kube.IdentityOf(obj); {
+	case apierrors.IsNotFound(err), err == nil && (id.UID != of.UID || id.Deleting):
+		return 0, nil
+	case err != nil:
+		return 0, err
+	}
+	for _, count := range []*jsondoc.Value{obj.Get("spec", "replicas"), obj.Get("status", "desiredNumberScheduled")} {
+		if count.Present() {
+			return int(count.Int()), nil
+		}
+	}
+	return 0, fmt.Errorf("%s %s has no spec.replicas", of.Kind, of.Name)
+}
+
+// writeStatus stores where a set stands. p is nil if its pods were not planned.
+func (c *controller) writeStatus(ctx context.Context, state *syncState, set *sidecar.Set, st sidecar.Status, now progress, p *plan) error {
+	was := &set.Status
+	setConditions(&st, set.Generation, now, time.Now())
+	c.metrics.observe(set.Name, &st, now, p)
 	patch := statusPatch(set, &st)
 	if patch == nil {
 		return nil
 	}
-	// People and injection wait for a new generation and revision; counts can wait a little.
-	if was.ObservedGeneration == st.ObservedGeneration && was.LatestRevision == st.LatestRevision {
-		if wait := m.throttle.take(now); wait > 0 {
+	// People and injection wait for a new generation and revision, and an eviction
+	// for its record. Counts and messages can wait a little.
+	if was.ObservedGeneration == st.ObservedGeneration && was.LatestRevision == st.LatestRevision && sameEvictions(was.Evictions, st.Evictions) {
+		if wait := state.throttle.take(time.Now()); wait > 0 {
 			c.queue.AddAfter(set.Name, wait)
 			return nil
 		}
 	}
 	stored, err := c.env.Client.Patch(ctx, sidecar.Resource.At(kube.Key{Name: set.Name}).Subresource("status"), types.MergePatchType, patch)
 	if err != nil {
-		return fmt.Errorf("writing the status: %w", err)
+		return fmt.Errorf("write the status: %w", err)
 	}
-	m.setVersion = kube.ResourceVersionOf(stored)
+	state.setVersion = kube.ResourceVersionOf(stored)
 	if set.Err == nil { // package sidecar has the event for an unusable set
-		c.announce(m.desired, &was, &st, p, s)
+		c.announce(set, &st, now, p)
 	}
 	return nil
-}
-
-// isRefusal reports whether the server, or a webhook, turned a write down for a
-// reason that a person may have to mend.
-func isRefusal(err error) bool {
-	var refusal apierrors.APIStatus
-	return errors.As(err, &refusal) && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) &&
-		!apierrors.IsNotFound(err) && !apierrors.IsTooManyRequests(err) && !apierrors.IsServerTimeout(err) && !apierrors.IsTimeout(err)
 }

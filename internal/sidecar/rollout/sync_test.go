@@ -47,7 +47,7 @@ func (s *fakeServer) take() string {
 func controllerWith(t *testing.T, server *fakeServer, objects ...jsondoc.Raw) *controller {
 	listener := httptest.NewServer(server)
 	t.Cleanup(listener.Close)
-	f := featureWith(objects...)
+	f := featureWith(append(objects, readyNode)...)
 	f.env.Client = kube.NewClient(listener.URL, func(func(*http.Transport)) *http.Client { return listener.Client() })
 	return newController(f)
 }
@@ -86,5 +86,80 @@ func TestAWriteWithNoAnswerKeepsItsPlaceInTheBudget(t *testing.T) {
 	_ = syncLog(t.Context(), c)
 	if sent := server.take(); !strings.Contains(sent, "PATCH a") || strings.Contains(sent, "PATCH b") {
 		t.Errorf("sent %q, want writes to pod a alone", sent)
+	}
+}
+
+func refusal(code int, reason, text string) (int, string) {
+	return code, fmt.Sprintf(`{"kind":"Status","code":%d,"reason":%q,"message":%q}`, code, reason, text)
+}
+
+func TestAnnotationsThatAreNotCachedAreReadOnce(t *testing.T) {
+	spec := cold("proxy:1") + `, patchPodMetadata: [{patchPolicy: MergePatchJson, annotations: {k: '{"b":2}'}}]`
+	p := runningPod("a", desiredFor(spec))
+	large := strings.Repeat("x", 2*maxOtherAnnotationBytes)
+	p.Annotations["k"] = `{"a":"` + large + `"}`
+	server := &fakeServer{answer: func(request string, body []byte) (int, string) {
+		if request == "PATCH a" {
+			p.patch(body)
+		}
+		return http.StatusOK, string(p.json())
+	}}
+	c := controllerWith(t, server, setJSON(spec), ownedRevision(spec))
+	for _, want := range []string{"GET a, PATCH a", "GET a", ""} {
+		c.put(p.json())
+		if err, sent := syncLog(t.Context(), c), server.take(); err != nil || sent != want {
+			t.Fatalf("sent %q, want %q (%v)", sent, want, err)
+		}
+		c.states.Get("log").podVersion = ""
+	}
+	if got := p.Annotations["k"]; got != `{"a":"`+large+`","b":2}` {
+		t.Errorf("the annotation is %.20s...%s", got, got[max(0, len(got)-20):])
+	}
+}
+
+func TestAReleaseDoesNotDependOnThePodsStatus(t *testing.T) {
+	spec := cold("proxy:2")
+	p := runningPod("a", desiredFor(cold("proxy:1"))).upgradeTo(desiredFor(spec)).sync()
+	server := &fakeServer{answer: func(request string, body []byte) (int, string) {
+		if request == "PATCH a/status" {
+			return refusal(http.StatusForbidden, "Forbidden", "only kubelets")
+		}
+		return http.StatusOK, string(p.patch(body).json())
+	}}
+	if err := syncLog(t.Context(), controllerWith(t, server, setJSON(spec), ownedRevision(spec), p.json())); err != nil || p.decode().openStep().Open {
+		t.Errorf("after %q the pod is still charged (%v)", server.take(), err)
+	}
+}
+
+func TestAResizeThatTheServerCannotDoMeansRecreation(t *testing.T) {
+	for _, tc := range []struct {
+		code           int
+		reason, answer string
+		want           string
+	}{
+		{http.StatusNotFound, "NotFound", "the server could not find the requested resource", reasonRecreate},
+		{http.StatusUnprocessableEntity, "Invalid", "Pod running on node without support for resize", reasonRecreate},
+		{http.StatusUnprocessableEntity, "Invalid", "ValidatingAdmissionPolicy 'freeze' denied request", reasonWriteFailed},
+		{http.StatusForbidden, "Forbidden", "exceeded quota", reasonWriteFailed},
+	} {
+		from, spec := desiredFor(sized("proxy:1", "requests: {cpu: 100m}")), sized("proxy:1", "requests: {cpu: 200m}")
+		p := runningPod("a", from)
+		server := &fakeServer{answer: func(request string, body []byte) (int, string) {
+			if request == "PATCH a/resize" {
+				return refusal(tc.code, tc.reason, tc.answer)
+			}
+			return http.StatusOK, string(p.patch(body).json())
+		}}
+		c := controllerWith(t, server, setJSON(spec), revisionJSON(from), jsondoc.Encode(desiredFor(spec).NewRevision("graft-system", 0, 2)))
+		for range 2 {
+			c.put(p.json())
+			must(p, syncLog(t.Context(), c))
+			c.states.Get("log").podVersion = ""
+		}
+		c.put(p.json())
+		set, _ := c.set("log")
+		if got := c.plan(c.desiredOf(set), c.states.Get("log")); got.progress.reason != tc.want || got.budget.room != 1 {
+			t.Errorf("%s: after %q the set has room for %d, and says %v", tc.answer, server.take(), got.budget.room, got.progress)
+		}
 	}
 }
