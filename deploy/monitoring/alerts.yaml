@@ -115,6 +115,22 @@ spec:
             summary: The rollout of SidecarSet {{ $labels.sidecarset }} has stalled.
             description: The set's Stalled condition names the pod or the refused write.
 
+        - alert: GraftSidecarPodsHeld
+          expr: max by (sidecarset, reason) (graft_sidecarset_held_pods{job="graft", reason=~"disruption_budget|refusal"}) > 0
+          for: 1h
+          labels: {severity: warning}
+          annotations:
+            summary: "SidecarSet {{ $labels.sidecarset }} cannot upgrade {{ $value }} pods: {{ $labels.reason }}."
+            description: The set's Ready condition names a pod and what holds it. `graft status` on the set lists them all.
+
+        - alert: GraftPodsNeedRecreation
+          expr: max by (sidecarset) (graft_sidecarset_pods{job="graft", state="to_recreate"}) > 0
+          for: 1h
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value }} pods must be recreated to get the latest revision of SidecarSet {{ $labels.sidecarset }}."
+            description: Restart their workloads, or set the set's updateStrategy.podUpdatePolicy to InPlaceIfPossible.
+
         - alert: GraftDaemonSetRolloutStalled
           expr: max by (namespace, daemonset) (graft_daemonset_rollout_stalled{job="graft"}) == 1
           for: 5m

@@ -103,6 +103,18 @@ GraftDaemonSetRolloutStalled:
   labels: {severity: warning, namespace: edge, daemonset: agent}
   summary: The rollout of DaemonSet edge/agent has stalled.
 
+GraftSidecarPodsHeld:
+  firing: {'graft_sidecarset_held_pods{job="graft", sidecarset="mesh", reason="disruption_budget"}': 2x70}
+  quiet: {'graft_sidecarset_held_pods{job="graft", sidecarset="mesh", reason="node"}': 2x70}
+  labels: {severity: warning, sidecarset: mesh, reason: disruption_budget}
+  summary: "SidecarSet mesh cannot upgrade 2 pods: disruption_budget."
+
+GraftPodsNeedRecreation:
+  firing: {'graft_sidecarset_pods{job="graft", sidecarset="mesh", state="to_recreate"}': 3x70}
+  quiet: {'graft_sidecarset_pods{job="graft", sidecarset="mesh", state="to_recreate"}': 0+0x20 3x49} # for under an hour
+  labels: {severity: warning, sidecarset: mesh}
+  summary: 3 pods must be recreated to get the latest revision of SidecarSet mesh.
+
 GraftPodsLackSidecar:
   firing: {'graft_sidecarset_missing_pods{job="graft", sidecarset="mesh"}': 3x70}
   quiet: {'graft_sidecarset_missing_pods{job="graft", sidecarset="mesh"}': 0+0x50 3x19} # a new set
