@@ -252,10 +252,26 @@ func (s *rolloutSlots) observe(restarting int) {
 	s.restarting = restarting
 }
 
-// BenchmarkRollout upgrades 2,000 pods, 50 at a time. A refill is the time from
-// one pod turning ready to the write that takes its place.
+// BenchmarkRollout upgrades 200 and then 2,000 pods, 50 at a time. A refill is the
+// time from one pod turning ready to the write that takes its place.
 func BenchmarkRollout(b *testing.B) {
-	const pods, budget = 2000, 50
+	for _, pods := range []int{200, 2000} {
+		b.Run(fmt.Sprint("pods=", pods), func(b *testing.B) { benchmarkRollout(b, pods) })
+	}
+}
+
+// rolloutRequests counts reads and writes, apart from the watches and the lease that Graft always keeps up.
+func rolloutRequests(tally cluster.Tally) (n int) {
+	for _, request := range tally.Requests() {
+		if request.Verb != "watch" && request.Resource != "leases" {
+			n++
+		}
+	}
+	return n
+}
+
+func benchmarkRollout(b *testing.B, pods int) {
+	const budget = 50
 	c := cluster.Start(b, cluster.Options{Deploy: cluster.Features("sidecarset"), NoControllers: true})
 	c.SetNode(cluster.Node{Name: rolloutNode})
 	r := newRolloutRig(b, c, pods, budget)
@@ -265,19 +281,21 @@ func BenchmarkRollout(b *testing.B) {
 		var slots rolloutSlots
 		tally, cpu := r.Tally(), r.Graft.Usage().CPU
 		peak := r.watchRestarts(slots.observe)
+		began := time.Now()
 		r.setImage(fmt.Sprint("proxy:", generation))
 		r.awaitComplete(generation, pods)
+		took := time.Since(began)
 
 		b.StopTimer()
 		r.ExpectRest(3 * time.Second)
 		atRest := r.Tally()
 		time.Sleep(10 * time.Second)
-		most, writes := peak(), tally.Writes()
-		if writes["patch pods"] != pods || most > budget || len(atRest.Writes()) > 0 {
-			b.Fatalf("writes: %v; at rest: %v; restarting at once: %d", writes, atRest.Writes(), most)
+		most, writes, requests := peak(), tally.Writes(), rolloutRequests(tally)
+		if requests > 3*pods || most > budget || rolloutRequests(atRest) > 0 {
+			b.Fatalf("%d requests, of which writes: %v; at rest: %v; restarting at once: %d", requests, writes, atRest.Requests(), most)
 		}
-		b.ReportMetric(float64(writes["patch pods"])/pods, "spec-writes/pod")
-		b.ReportMetric(float64(writes["patch pods/status"])/pods, "condition-writes/pod")
+		b.ReportMetric(float64(requests)/float64(pods), "requests/pod")
+		b.ReportMetric(float64(took.Microseconds())/1000/float64(pods), "ms/pod")
 		b.ReportMetric(float64(writes["patch sidecarsets/status"]), "status-writes")
 		slices.Sort(slots.idle)
 		b.ReportMetric(float64(slots.idle[len(slots.idle)/2].Milliseconds()), "refill-p50-ms")
