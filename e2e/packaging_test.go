@@ -151,3 +151,25 @@ func TestKustomize(t *testing.T) {
 	c.StartGraft("--kubeconfig", kubeconfig, "--namespace", namespace)
 	packagingExpectInjection(c)
 }
+
+// TestMakeInstall has echo in place of Docker, and plays the Deployment's controller itself.
+func TestMakeInstall(t *testing.T) {
+	t.Parallel()
+	const image = "localhost:5000/graft:v7"
+	c := cluster.Start(t, cluster.Options{Deploy: cluster.Nothing, NoControllers: true, NoGraft: true})
+	system := c.In(cluster.SystemNamespace)
+	t.Cleanup(system.Watch("deployment", func(event api.Event) {
+		if event.Type == "ADDED" {
+			_, err := system.API.Patch("/apis/apps/v1/namespaces/"+cluster.SystemNamespace+"/deployments/graft/status",
+				"{status: {observedGeneration: 1, replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2}}")
+			if err != nil {
+				t.Error(err)
+			}
+		}
+	}))
+	out := c.Run("make", "--silent", "install", "IMAGE="+image, "VERSION=v7", "CONTAINER_TOOL=echo")
+	if want := "build --build-arg VERSION=v7 -t " + image + " .\npush " + image + "\n"; !strings.Contains(out, want) {
+		t.Errorf("make install did not build and push the image:\n%s", out)
+	}
+	system.Expect("deployment/graft", fmt.Sprintf("{spec: {template: {spec: {containers: [{image: %q}]}}}}", image))
+}
