@@ -130,8 +130,8 @@ func tracingTenants(t *testing.T, c *cluster.Cluster) {
 	}
 }
 
-// tracingLargeInstances uses one instance that the cache does not keep, and one that passes the limit.
-func tracingLargeInstances(_ *testing.T, c *cluster.Cluster) {
+// tracingLargeInstances uses an instance that the cache does not keep, among 27 MiB of unused ones.
+func tracingLargeInstances(t *testing.T, c *cluster.Cluster) {
 	large := func(name string, agent api.Object) {
 		c.Create(api.Object{"apiVersion": "jaegertracing.io/v1", "kind": "Jaeger", "metadata": api.Object{"name": name}, "spec": api.Object{"agent": agent}})
 	}
@@ -141,13 +141,21 @@ func tracingLargeInstances(_ *testing.T, c *cluster.Cluster) {
 		}
 		return all
 	}
-	large("too-large", api.Object{"image": strings.Repeat("x", 800_000)})
+	before := c.Graft.Usage().RSS
+	for i := range 36 {
+		large(fmt.Sprint("unused-", i), api.Object{"image": strings.Repeat("x", 800_000)})
+	}
 	large("main", api.Object{"volumes": volumes(200)})
 	c.Create(tracingDeployment("web", "main"))
 	c.Expect("deployment/web", `{spec: {template: {spec: {volumes: {$has: [{name: volume-199}]}}}}}`)
 	c.Patch("jaeger/main", `{spec: {agent: {image: "agent:2"}}}`)
 	c.Expect("deployment/web", tracingImage("agent:2"))
-	c.Expect("jaeger/too-large", `{status: {phase: Failed, conditions: {$has: [{message: {$regex: "more than 128 KiB"}}]}}}`)
+	grown := (c.Graft.Usage().RSS - before) >> 20
+	t.Logf("Graft grew by %d MiB", grown)
+	if grown >= 27 {
+		t.Error("Graft seems to keep the unused instances")
+	}
+	c.Expect("jaeger/unused-35", `{status: {phase: Failed, conditions: {$has: [{message: {$regex: "more than 128 KiB"}}]}}}`)
 	c.Delete("jaeger")
 	c.Expect("deployment/web", tracingBare)
 	c.Delete("deployment/web") // or it would draw Events in later tests
