@@ -77,6 +77,22 @@ func TestSidecarAdmission(t *testing.T) {
 		c.Expect("event?fieldSelector=reason=InvalidAllowList", `{involvedObject: {name: kruise-configuration}}`)
 	})
 
+	t.Run("a namespace with too many labels is no way around a set", func(t *testing.T) {
+		c := c.For(t).NewNamespace()
+		c.Create(sidecarSet("scoped", `namespaceSelector: {matchLabels: {l0: a}}, containers: [{name: scoped, image: i}]`))
+		var labels []string
+		for i := range 256 {
+			labels = append(labels, fmt.Sprintf("l%d: a", i))
+		}
+		c.Patch("namespace/"+c.Namespace(), "{metadata: {labels: {"+strings.Join(labels, ", ")+"}}}")
+		if _, err := c.API.Create(sidecarPod(`scoped: "yes"`)); err == nil || !strings.Contains(err.Error(), "more than 256 labels") {
+			t.Errorf("creating a pod: %v", err)
+		}
+		c.In("default").Expect("event?fieldSelector=reason=PodRefused", `{involvedObject: {name: scoped}, message: {$regex: "`+c.Namespace()+`"}}`)
+		c.Patch("namespace/"+c.Namespace(), `{metadata: {labels: {l1: null}}}`)
+		sidecarAwaitAdmitted(c, `scoped: "yes"`, `{name: scoped}, {name: app}`)
+	})
+
 	t.Run("a label from a later webhook is seen", func(t *testing.T) {
 		c := c.For(t).NewNamespace()
 		c.Create(sidecarSet("late", `containers: [{name: late, image: i}]`))
