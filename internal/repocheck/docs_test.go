@@ -97,6 +97,18 @@ func TestTheNamedGoldenTestsExist(t *testing.T) {
 	}
 }
 
+func TestTheArchitecturesFunctionsAreWhereItSays(t *testing.T) {
+	for _, row := range mustFind(t, "(?m)^\\| (`\\w+` \\| `[\\w/]+\\.go`) \\|", textOf(t, "docs/architecture.md")) {
+		name, file, _ := strings.Cut(strings.ReplaceAll(row, "`", ""), " | ")
+		if !strings.Contains(file, "/") {
+			file = "internal/sidecar/rollout/" + file
+		}
+		if !regexp.MustCompile(`(?m)^func (\(.*?\) )?` + name + `\(`).MatchString(textOf(t, file)) {
+			t.Errorf("docs/architecture.md says that %s is in %s", name, file)
+		}
+	}
+}
+
 func TestLinksResolve(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):]+)\)`) // no colon, so no URL
 	for _, page := range manualPages(t) {
