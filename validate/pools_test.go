@@ -31,14 +31,14 @@ const (
 	  subject: {kind: YurtAppSet, name: till}, entries: [{pools: [north]}]}`
 )
 
-// A poolsCase is one write. Without old it is a create. The answer must contain denied, or else warns.
-type poolsCase struct {
+// A admissionCase is one write. Without old it is a create. The answer must contain denied, or else warns.
+type admissionCase struct {
 	object, old   string
 	stored        []string
 	denied, warns string
 }
 
-func runPoolsCases(t *testing.T, cases map[string]poolsCase) {
+func runCases(t *testing.T, cases map[string]admissionCase) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			parse := func(text string) *jsondoc.Value {
@@ -83,7 +83,7 @@ func rewritten(object string, pairs ...string) string {
 
 func TestNodePoolValidation(t *testing.T) {
 	spec := func(fields string) string { return rewritten(nodePoolYAML, "type: Edge", fields) }
-	runPoolsCases(t, map[string]poolsCase{
+	runCases(t, map[string]admissionCase{
 		"valid":                      {object: spec("labels: {a: b}, taints: [{key: k, effect: NoSchedule}, {key: k, effect: NoExecute}]")},
 		"a name too long to label":   {object: rewritten(nodePoolYAML, "north", strings.Repeat("n", 64)), denied: "metadata.name"},
 		"an unknown type":            {object: spec("type: Fog"), denied: "spec.type"},
@@ -117,7 +117,7 @@ func TestAppValidation(t *testing.T) {
 	misspelt := rewritten(appSetYAML, "args: [a]", "securityContex: {runAsNonRoot: true}")
 	noContainer := withTweak(`{containerImages: [{name: till, targetImage: "till:2"}]}`)
 	removeArgs := withEntry("patches: [{operation: remove, path: /spec/template/spec/containers/0/args}]")
-	runPoolsCases(t, map[string]poolsCase{
+	runCases(t, map[string]admissionCase{
 		"a valid YurtAppSet":          {object: withTweak("{replicas: 0}")},
 		"a misspelt field":            {object: misspelt, denied: `deploymentTemplate: Invalid value: unknown field "spec.template.spec.containers[0].securityContex"`},
 		"the same, added by an edit":  {object: misspelt, old: appSetYAML, denied: "securityContex"},
@@ -155,7 +155,7 @@ func TestOverriderValidation(t *testing.T) {
 	extraImage := rewritten(withEntry("items: [{image: {containerName: extra, imageClaim: i}}]"), "[north]", `[south, "*"]`)
 	extraInNorth := withTweak("{patches: [{operation: add, path: /spec/template/spec/containers/-, value: {name: extra, image: i}}]}")
 	unfit := withEntry("patches: [{operation: remove, path: /spec/paused}]")
-	runPoolsCases(t, map[string]poolsCase{
+	runCases(t, map[string]admissionCase{
 		"valid":                           {object: withEntry("items: [{replicas: 2}]"), stored: []string{appSetYAML}},
 		"another kind of subject":         {object: rewritten(overriderYAML, "kind: YurtAppSet", "kind: Deployment"), denied: "subject.kind"},
 		"an image for no container":       {object: extraImage, stored: []string{appSetYAML}, denied: "entries[0].items[0].image"},
