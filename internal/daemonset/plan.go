@@ -208,7 +208,7 @@ func (v *view) stateOf(s nodePods) nodeState {
 	return outdated
 }
 
-// count adds a ready node to p.down unless its pod is available, and reports whether its pod is available.
+// count reports whether a node is ready and has an available pod. A ready node without one counts as down.
 func (p *plan) count(v *view, s nodePods) (available bool) {
 	if !s.node.online() {
 		return false

@@ -77,7 +77,8 @@ func decodeBackup(text string) (records map[string]record, size int, _ error) {
 }
 
 // isRestored reports whether the copy knows more than the status: it was written
-// for another object, or Graft has not written this status.
+// for another object, or the status has been wiped.
 func (s *state) isRestored() bool {
-	return s.backup != "" && (!strings.HasPrefix(s.backup, string(s.UID)+":") || len(s.status.Conditions) == 0)
+	wiped := s.status.ObservedGeneration == 0 && len(s.status.Conditions) == 0
+	return s.backup != "" && (wiped || !strings.HasPrefix(s.backup, string(s.UID)+":"))
 }

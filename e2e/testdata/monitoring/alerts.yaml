@@ -141,4 +141,4 @@ GraftPodStateUnusable:
   firing: {'graft_podstate_objects{job="graft", reason="Duplicate"}': 2x70}
   quiet: {'graft_podstate_objects{job="graft", reason="Recording"}': 2x70}
   labels: {severity: warning, reason: Duplicate}
-  summary: "2 PersistentPodStates record nothing: Duplicate."
+  summary: "2 PersistentPodStates are not keeping their records: Duplicate."
