@@ -44,7 +44,9 @@ func New(env feature.Env, sidecars *sidecar.Feature) *Feature {
 	})
 	f.pods.OnChange(f.index)
 	f.nodeReady = kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, func(_ kube.Key, obj *jsondoc.Value) (bool, bool) {
-		return kube.ConditionOf(obj, "Ready").Get("status").Is("True"), true
+		// A node without the condition is new. Kubernetes marks it Unknown if it stays silent.
+		ready := kube.ConditionOf(obj, "Ready")
+		return !ready.Present() || ready.Get("status").Is("True"), true
 	})
 	f.budgets = kube.NewStore(env.Stores, kube.Query{Resource: disruptionBudgets}, decodeDisruptionBudget)
 	f.budgetsByNamespace = f.budgets.Index(func(b *disruptionBudget) string { return b.key.Namespace })
