@@ -23,30 +23,28 @@ func everything(*kube.Query) bool { return true }
 
 // fill fills the stores of the wanted features from the live cluster, if there is one.
 func (c *Cluster) fill(ctx context.Context, wanted func(registry.Entry) bool, filter queryFilter) error {
-	var forbidden []kube.Resource
+	forbidden := map[kube.Query]bool{}
 	list := func(query kube.Query, each func(*jsondoc.Value)) error {
-		if c.live == nil || !filter(&query) {
+		filtered := query
+		if c.live == nil || !filter(&filtered) {
 			return nil
 		}
-		allowed, err := c.listFromHome(ctx, query, each)
-		if !allowed && !slices.Contains(forbidden, query.Resource) {
-			forbidden = append(forbidden, query.Resource)
-		}
+		allowed, err := c.listFromHome(ctx, filtered, each)
+		forbidden[query] = !allowed
 		return err
 	}
-	if err := c.registry.FillCore(list); err != nil {
+	entries := slices.DeleteFunc(c.registry.Entries(), func(e registry.Entry) bool { return !wanted(e) })
+	if err := c.registry.FillOnly(list, entries); err != nil {
 		return err
 	}
 	c.features = nil
-	for _, entry := range c.registry.Entries() {
-		if !wanted(entry) {
-			continue
+	for _, entry := range entries {
+		f := filledFeature{Entry: entry}
+		for _, query := range entry.Queries() {
+			if forbidden[query] && !slices.Contains(f.forbidden, query.Resource) {
+				f.forbidden = append(f.forbidden, query.Resource)
+			}
 		}
-		forbidden = nil
-		if err := entry.Fill(list); err != nil {
-			return err
-		}
-		f := filledFeature{entry, forbidden}
 		// With no rules in its stores, the feature would remove sidecars and delete workloads.
 		if len(c.forbiddenRules(f)) > 0 {
 			f.SwitchOff()

@@ -123,7 +123,7 @@ func (c *Cluster) Reports(ctx context.Context) ([]feature.Report, error) {
 		reports := f.Reports()
 		forbidden := c.forbiddenForReports(f)
 		if forbidden != "" && f.ReportsOn(sidecar.Resource) && !slices.Contains(f.forbidden, kube.Pods) {
-			fromPods, err := c.reportsFromPods(ctx, forbidden)
+			fromPods, err := c.reportsFromPods(ctx, reports, forbidden)
 			if err != nil {
 				return nil, err
 			}
@@ -160,8 +160,11 @@ func (c *Cluster) forbiddenForReports(f filledFeature) string {
 }
 
 // reportsFromPods describes the SidecarSets to a user who may read only their own pods.
-func (c *Cluster) reportsFromPods(ctx context.Context, forbidden string) ([]feature.Report, error) {
+func (c *Cluster) reportsFromPods(ctx context.Context, known []feature.Report, forbidden string) ([]feature.Report, error) {
 	bySet := map[string][]feature.Item{}
+	for _, report := range known {
+		bySet[report.Key.Name] = nil
+	}
 	_, err := c.live.list(ctx, kube.Query{Resource: kube.Pods}, func(pod *jsondoc.Value) {
 		key := kube.KeyOf(pod)
 		for _, running := range sidecar.RunningIn(pod) {

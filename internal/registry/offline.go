@@ -11,25 +11,23 @@ import (
 
 // Fill is the alternative to Run for a command that looks once. It fills every
 // store from list, and switches all features on, whether or not they are installed.
-func (r *Registry) Fill(list kube.Lister) error {
-	if err := r.FillCore(list); err != nil {
-		return err
-	}
-	for _, e := range r.Entries() {
-		if err := e.Fill(list); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (r *Registry) Fill(list kube.Lister) error { return r.FillOnly(list, r.Entries()) }
 
-// FillCore is Fill for a command that needs only some features. It fills the
-// core's stores and switches every feature off, until Entry.Fill is called for it.
-func (r *Registry) FillCore(list kube.Lister) error {
+// FillOnly is Fill for a command that needs only some features. It switches the others off.
+func (r *Registry) FillOnly(list kube.Lister, wanted []Entry) error {
 	for _, e := range r.Entries() {
 		e.SwitchOff()
 	}
-	return r.core.Stores.Fill(list)
+	// The markers come first, because they hold the features' settings.
+	if err := r.core.Stores.Fill(list); err != nil {
+		return err
+	}
+	var groups []*kube.StoreGroup
+	for _, e := range wanted {
+		e.SwitchOn()
+		groups = append(groups, e.group.env.Stores)
+	}
+	return kube.FillAll(list, groups...)
 }
 
 // Put shows a filled registry one object, as if it had just been written.
@@ -81,11 +79,8 @@ func (e Entry) Name() string { return e.group.name }
 // Installed reports whether the feature has a marker.
 func (e Entry) Installed() bool { return e.registry.settingsOf(e.Name()) != nil }
 
-// Fill switches the feature on, and fills its stores from list.
-func (e Entry) Fill(list kube.Lister) error {
-	e.SwitchOn()
-	return e.group.env.Stores.Fill(list)
-}
+// Queries returns what the feature's stores list.
+func (e Entry) Queries() []kube.Query { return e.group.env.Stores.Queries() }
 
 // SwitchOn lets the feature mutate, validate and derive objects.
 func (e Entry) SwitchOn() {
