@@ -21,13 +21,20 @@ type PodRule struct {
 	// OwnerGroup, OwnerKind and OwnerName are those of the pod's controller. With
 	// no OwnerKind, any pod will do.
 	OwnerGroup, OwnerKind, OwnerName string
+	// The pod's annotation ChoiceKey has one of the values in Choices, of which "" stands
+	// for an absent one too, and "true" for any letter case. With no ChoiceKey, any pod will do.
+	ChoiceKey string
+	Choices   []string
 	// A pod has passed through Graft if the comma-separated value of its
 	// annotation Annotation holds Item.
 	Annotation, Item string
+	// Container takes the place of Annotation: the pod needs no more from Graft if it
+	// has a container or an init container of this name.
+	Container string
 }
 
 // AnyGuards reports whether one of the rules selects a pod that does not show that
-// rule's annotation. The guard's condition asks the same question in CEL.
+// rule's annotation or container. The guard's condition asks the same question in CEL.
 func AnyGuards(rules []PodRule, namespace string, pod *jsondoc.Value) bool {
 	meta, owner := pod.Get("metadata"), kube.ControllerOf(pod)
 	podLabels := labels.Set(meta.Get("labels").StringMap())
@@ -40,10 +47,21 @@ func AnyGuards(rules []PodRule, namespace string, pod *jsondoc.Value) bool {
 			return false
 		case r.OwnerKind != "" && (r.OwnerGroup != ownerKind.Group || r.OwnerKind != ownerKind.Kind || r.OwnerName != ownerName):
 			return false
+		case r.ChoiceKey != "" && !slices.Contains(r.Choices, choiceOf(meta.Get("annotations", r.ChoiceKey))):
+			return false
+		case r.Container != "":
+			return pod.Get("spec", "containers").IndexOf("name", r.Container) < 0 && pod.Get("spec", "initContainers").IndexOf("name", r.Container) < 0
 		}
 		items := meta.Get("annotations", r.Annotation)
 		return !items.Present() || r.Item != "" && !slices.Contains(strings.Split(items.Str(), ","), r.Item)
 	})
+}
+
+func choiceOf(annotation *jsondoc.Value) string {
+	if text := annotation.Str(); !strings.EqualFold(text, "true") {
+		return text
+	}
+	return "true"
 }
 
 // A PodSelector is a feature whose rules select pods.

@@ -22,7 +22,10 @@ type Condition struct {
 	Widened bool
 }
 
-// A group is the rules that mark pods with one annotation, which is to say one
+// A mark is the annotation or the container that shows that Graft has acted on a pod.
+type mark struct{ annotation, container string }
+
+// A group is the rules that leave one mark on pods, which is to say one
 // feature's. It is widened alone, so a feature with many rules does not widen another's.
 type group struct {
 	rules     []indexedRule
@@ -32,24 +35,29 @@ type group struct {
 
 // Compile returns the condition for rules. It does not depend on their order.
 func Compile(podRules []feature.PodRule) Condition {
-	byAnnotation, owners := map[string][]rule{}, false
+	byMark, choiceKeys, owners := map[mark][]rule{}, map[string]bool{}, false
 	for _, from := range podRules {
 		if r, selects := ruleFrom(from); selects {
-			byAnnotation[from.Annotation] = append(byAnnotation[from.Annotation], r)
+			m := mark{from.Annotation, from.Container}
+			byMark[m] = append(byMark[m], r)
+			choiceKeys[from.ChoiceKey] = true
 			owners = owners || from.OwnerKind != ""
 		}
 	}
-	if len(byAnnotation) == 0 {
+	if len(byMark) == 0 {
 		return Condition{}
 	}
-	annotations := slices.Sorted(maps.Keys(byAnnotation))
-	groups := make([]*group, len(annotations))
-	for i, annotation := range annotations {
-		rules := chooseKeys(byAnnotation[annotation])
+	delete(choiceKeys, "")
+	marks := slices.SortedFunc(maps.Keys(byMark), func(a, b mark) int {
+		return cmp.Or(cmp.Compare(a.container, b.container), cmp.Compare(a.annotation, b.annotation))
+	})
+	groups := make([]*group, len(marks))
+	for i, m := range marks {
+		rules := chooseKeys(byMark[m])
 		groups[i] = &group{rules: rules, index: indexOf(rules, i, exact)}
 	}
 	widened := fit(groups)
-	return Condition{Expression: expression(merge(groups), annotations, owners), Widened: widened}
+	return Condition{Expression: expression(merge(groups), marks, slices.Sorted(maps.Keys(choiceKeys)), owners), Widened: widened}
 }
 
 // fit widens the largest group until all fit, and reports whether it had to.
@@ -105,19 +113,34 @@ o.?controller.orValue(false) && size(o.apiVersion) + size(o.kind) + size(o.name)
 	longMarkFormat  = ` || size(notes[?%[1]q].orValue('')) > 4096`
 	markFactsFormat = ` + (%[1]q in notes ? ['&%[2]d'] + notes[%[1]q].split(',').map(item, '&%[2]d=' + item) : [])`
 
+	tooManyContainers    = ` || size(object.spec.?containers.orValue([])) + size(object.spec.?initContainers.orValue([])) > 1000`
+	containerFactsFormat = ` + ((object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c,
+c.name == %[1]q) ? ['&%[2]d'] : [])`
+	choiceFactsFormat = ` + (notes[?%[1]q].orValue('') == '' ? ['~'] :
+['~*', '~' + (notes[%[1]q].lowerAscii() == 'true' ? 'true' : notes[%[1]q])])`
+
 	lookUp       = `keys.map(key, key in index, index[key])`
 	scopedLookUp = `keys.map(key, request.namespace + ':' + key in index, index[request.namespace + ':' + key])`
 )
 
-func expression(x index, annotations []string, owners bool) string {
-	var oversized, moreKeys, marks string
+func expression(x index, marks []mark, choiceKeys []string, owners bool) string {
+	var oversized, moreKeys, markFacts string
 	if owners {
 		oversized = tooManyOwners
 		moreKeys = fmt.Sprintf(ownerFacts, "") + fmt.Sprintf(ownerFacts, " + '/' + o.name")
 	}
-	for i, annotation := range annotations {
-		oversized += fmt.Sprintf(longMarkFormat, annotation)
-		marks += fmt.Sprintf(markFactsFormat, annotation, i)
+	for _, key := range choiceKeys {
+		oversized += fmt.Sprintf(longMarkFormat, key)
+		moreKeys += fmt.Sprintf(choiceFactsFormat, key)
+	}
+	for i, m := range marks {
+		if m.container != "" {
+			oversized += tooManyContainers
+			markFacts += fmt.Sprintf(containerFactsFormat, m.container, i)
+			continue
+		}
+		oversized += fmt.Sprintf(longMarkFormat, m.annotation)
+		markFacts += fmt.Sprintf(markFactsFormat, m.annotation, i)
 	}
 	var entries []string
 	lookUps := map[string]bool{}
@@ -130,5 +153,5 @@ func expression(x index, annotations []string, owners bool) string {
 		}
 	}
 	literal := "{" + strings.Join(entries, ",") + "}"
-	return fmt.Sprintf(conditionFormat, oversized, moreKeys, literal, strings.Join(slices.Sorted(maps.Keys(lookUps)), " + "), marks)
+	return fmt.Sprintf(conditionFormat, oversized, moreKeys, literal, strings.Join(slices.Sorted(maps.Keys(lookUps)), " + "), markFacts)
 }

@@ -17,13 +17,16 @@ import (
 //	@shop                        its namespace
 //	^apps/StatefulSet/db         its controller
 //	^apps/StatefulSet            its controller's kind
-//	&0=proxy, &0                 annotation number 0 lists this item; it has that annotation
+//	~main, ~, ~*                 its choice annotation has this value; is empty or absent; is not
+//	&0=proxy, &0                 mark number 0 lists this item; it has that mark
 //	*                            it is a pod
 const (
 	anyPod          = "*"
 	namespacePrefix = "@"
 	ownerPrefix     = "^"
 	markPrefix      = "&"
+	choicePrefix    = "~"
+	anyChoice       = "~*"
 )
 
 // A term holds for a pod that has one of its facts or, if negated, none of them.
@@ -60,6 +63,13 @@ func ruleFrom(from feature.PodRule) (rule, bool) {
 	if from.OwnerKind != "" && plain(from.OwnerGroup, from.OwnerKind, from.OwnerName) {
 		kind := ownerPrefix + from.OwnerGroup + "/" + from.OwnerKind
 		r.terms = append(r.terms, term{facts: []string{kind + "/" + from.OwnerName}, broader: kind})
+	}
+	if from.ChoiceKey != "" && plain(from.Choices...) {
+		t := term{facts: prefixed(choicePrefix, from.Choices), broader: anyChoice}
+		if slices.Contains(from.Choices, "") {
+			t.broader = anyPod
+		}
+		r.terms = append(r.terms, t)
 	}
 	if from.Selector == nil {
 		return r, true
