@@ -18,6 +18,8 @@ type StoreGroup struct {
 	cache  *Cache
 	stores []sink
 	filled atomic.Bool
+	// onDemand holds the groups that Fill and Put cover too.
+	onDemand []*StoreGroup
 }
 
 // NewStoreGroup returns an empty group.
@@ -26,6 +28,14 @@ func (c *Cache) NewStoreGroup() *StoreGroup { return &StoreGroup{cache: c} }
 // NewStoreGroup returns an empty group on the same cache, for stores that are needed
 // only at times. It is independent of g: whoever makes it runs it.
 func (g *StoreGroup) NewStoreGroup() *StoreGroup { return g.cache.NewStoreGroup() }
+
+// NewOnDemandGroup is NewStoreGroup for stores that a command needs too, such as those
+// that only the leader watches. Fill and Put on g cover them, but Start does not.
+func (g *StoreGroup) NewOnDemandGroup() *StoreGroup {
+	child := g.NewStoreGroup()
+	g.onDemand = append(g.onDemand, child)
+	return child
+}
 
 // Start keeps the stores current until stop is called, which empties them and
 // leaves them unsynced. After that the group can be started again. Neither may
@@ -104,6 +114,11 @@ func (g *StoreGroup) Fill(list Lister) error {
 		store.state().final.Store(true)
 		publish("0")
 	}
+	for _, child := range g.onDemand {
+		if err := child.Fill(list); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -116,5 +131,8 @@ func (g *StoreGroup) Put(obj *jsondoc.Value) {
 		if query := store.query(); query.covers(obj) {
 			store.apply(obj, !query.selects(obj))
 		}
+	}
+	for _, child := range g.onDemand {
+		child.Put(obj)
 	}
 }
