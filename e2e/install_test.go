@@ -61,7 +61,7 @@ func TestFeaturesComeAndGoWithTheirFiles(t *testing.T) {
 	}
 
 	// One at a time, so that none can lean on another's rights.
-	for _, name := range []string{"sidecarset", "persistentpodstate", "pools", "daemonset", "tracing"} {
+	for _, name := range []string{"sidecarset", "persistentpodstate", "pools", "daemonset", "tracing", "otel"} {
 		c.Install("??-" + name + "*.yaml")
 		c.Eventually(watchedBy(c.Graft, true))
 		c.Eventually(settled)

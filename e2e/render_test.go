@@ -187,6 +187,7 @@ var serverOwned = regexp.MustCompile(`(` + strings.Join([]string{
 		`dnsPolicy|restartPolicy|schedulerName|terminationGracePeriodSeconds|enableServiceLinks|preemptionPolicy|priority|serviceAccount`,
 		`(initC|c)ontainers\.(imagePullPolicy|terminationMessage(Path|Policy)|ports\.protocol|env\.valueFrom\.fieldRef\.apiVersion)`,
 		`(initC|c)ontainers\.\w+Probe\.(timeoutSeconds|periodSeconds|(success|failure)Threshold|httpGet\.(path|scheme))`,
+		`(initC|c)ontainers\.env\.valueFrom\.resourceFieldRef\.divisor`,
 		`volumes\.\w+\.(defaultMode|type)`,
 	}, "|") + `)`,
 	`^(Namespace|Service|LimitRange|Job|CronJob)\.spec\..*`,
@@ -271,7 +272,7 @@ func expectNoChange(t *testing.T, c *cluster.Cluster, kubeconfig, folder string)
 
 // removeRules deletes all that could reach into the next example. No garbage collector runs.
 func removeRules(c *cluster.Cluster, rendered []api.Object) {
-	for _, kind := range []string{"SidecarSet", "ControllerRevision", "Jaeger", "YurtAppSet", "YurtAppDaemon", "Node", "NodePool", "ConfigMap"} {
+	for _, kind := range []string{"SidecarSet", "ControllerRevision", "Jaeger", "OpenTelemetryCollector", "YurtAppSet", "YurtAppDaemon", "Node", "NodePool", "ConfigMap"} {
 		for _, obj := range rendered {
 			if obj.Str("kind") != kind {
 				continue

@@ -27,6 +27,15 @@ func tracingRefused(_ *testing.T, c *cluster.Cluster) {
 	c.Create(tracingInstance)
 	c.Create(tracingDeployment("web", "true"))
 	c.Expect("deployment/web", tracingInjected)
+	thaw := freezeDeployments(c)
+	c.Patch("jaeger/main", `{spec: {agent: {image: "agent:2"}}}`)
+	c.Expect("event?fieldSelector=reason=SidecarNotApplied", `{message: {$regex: holidays}}`)
+	thaw()
+	c.Expect("deployment/web", tracingImage("agent:2"))
+}
+
+// freezeDeployments has a policy refuse updates of the Deployments in c's namespace, which must have one named web.
+func freezeDeployments(c *cluster.Cluster) (thaw func()) {
 	c.Create(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: frozen}, spec: {
   matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [UPDATE]}]},
   validations: [{expression: "request.namespace != '` + c.Namespace() + `'", message: frozen for the holidays}]}}`)
@@ -36,10 +45,7 @@ func tracingRefused(_ *testing.T, c *cluster.Cluster) {
 		_, err := c.API.Patch("deployment/web", `{}`)
 		return tracingRefusal(err, "holidays")
 	})
-	c.Patch("jaeger/main", `{spec: {agent: {image: "agent:2"}}}`)
-	c.Expect("event?fieldSelector=reason=SidecarNotApplied", `{message: {$regex: holidays}}`)
-	c.Delete("validatingadmissionpolicybinding/frozen")
-	c.Expect("deployment/web", tracingImage("agent:2"))
+	return func() { c.Delete("validatingadmissionpolicybinding/frozen") }
 }
 
 func tracingRefusal(err error, phrase string) error {
@@ -49,11 +55,11 @@ func tracingRefusal(err error, phrase string) error {
 	return nil
 }
 
-// tracingUser returns a user who may write Jaegers in c's namespace, and use one verb on its Deployments.
+// tracingUser returns a user who may write Jaegers and collectors in c's namespace, and use one verb on its Deployments.
 func tracingUser(t *testing.T, c *cluster.Cluster, verb string) *api.Client {
 	c.Create(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: ` + verb + `}}`)
 	c.Create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: ` + verb + `}, rules: [
-  {apiGroups: [jaegertracing.io], resources: [jaegers], verbs: ["*"]}, {apiGroups: [apps], resources: [deployments], verbs: [` + verb + `]}]}`)
+  {apiGroups: [jaegertracing.io, opentelemetry.io], resources: ["*"], verbs: ["*"]}, {apiGroups: [apps], resources: [deployments], verbs: [` + verb + `]}]}`)
 	c.Create(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %[1]s},
   roleRef: {kind: Role, name: %[1]s}, subjects: [{kind: ServiceAccount, name: %[1]s, namespace: %[2]s}]}`, verb, c.Namespace()))
 	client := api.New(c.Server, c.CA, c.Token(c.Namespace(), verb))

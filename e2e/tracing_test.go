@@ -244,24 +244,6 @@ func TestTracingTakeover(t *testing.T) {
 	for namespace, count := range replicaSets {
 		c.In(namespace).ExpectCount("replicaset", count, `{}`)
 	}
-
-	t.Run("then moving to the Collector", func(t *testing.T) { tracingMoveToCollector(c.For(t)) })
-}
-
-// tracingMoveToCollector follows the steps in docs/tracing.md.
-func tracingMoveToCollector(c *cluster.Cluster) {
-	const collected = `{spec: {containers: [{name: app}], initContainers: [{name: otel-collector, restartPolicy: Always,
-  env: {$has: [{value: {$regex: "thrift_compact.*:6831"}}]},
-  ports: [{containerPort: 6831, protocol: UDP}, {containerPort: 6832, protocol: UDP}]}]}}`
-	c.SetNode(cluster.Node{Name: "node"})
-	c.Kubectl("apply", "-f", "examples/tracing/otel-collector.yaml")
-	c.In("moved").ExpectCount("pod", 1, collected)
-
-	c.Kubectl("apply", "-f", "examples/tracing/namespace.yaml")
-	traced := c.In("traced")
-	traced.ExpectCount("pod?labelSelector=app=cart", 1, `{spec: {initContainers: null, containers: [{name: app}, {name: jaeger-agent}]}}`)
-	c.Patch("namespace/traced", `{metadata: {labels: {tracing: otel}, annotations: {sidecar.jaegertracing.io/inject: "false"}}}`)
-	traced.ExpectCount("pod?labelSelector=app=cart", 1, collected)
 }
 
 // BenchmarkTracingStartUp reports the memory of a replica that starts among

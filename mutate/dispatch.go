@@ -25,7 +25,7 @@ func Table(r *registry.Registry) admission.Table {
 
 	return admission.NewTable([]admission.Row{
 		{Group: "", Kind: "Pod", Versions: v1, Operations: create,
-			Steps: steps{catchUpForBarePod(r), r.Sidecar.IfInstalled(injectSidecars), r.PodState.IfInstalled(restorePlacement)}},
+			Steps: steps{catchUpForBarePod(r), r.Sidecar.IfInstalled(injectSidecars), r.Otel.IfInstalled(injectCollector), r.PodState.IfInstalled(restorePlacement)}},
 
 		{Group: "apps", Kind: "Deployment", Versions: v1, Operations: write, Steps: workload},
 		{Group: "apps", Kind: "StatefulSet", Versions: v1, Operations: write, Steps: workload},
@@ -34,6 +34,8 @@ func Table(r *registry.Registry) admission.Table {
 
 		{Group: "jaegertracing.io", Kind: "Jaeger", Versions: v1, Operations: write,
 			Steps: steps{r.Tracing.IfInstalled(restrictJaeger)}},
+		{Group: "opentelemetry.io", Kind: "OpenTelemetryCollector", Versions: both, Operations: write,
+			Steps: steps{r.Otel.Required(restrictCollector)}},
 
 		{Group: "apps.kruise.io", Kind: "SidecarSet", Versions: both, Operations: write,
 			Steps: steps{r.Sidecar.Required(defaultSidecarSet)}},

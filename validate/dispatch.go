@@ -23,10 +23,13 @@ func Table(r *registry.Registry) admission.Table {
 	return admission.NewTable([]admission.Row{
 		// The guard sends only pods that a rule may select and that show no sign of our mutators.
 		{Group: "", Kind: "Pod", Versions: v1, Operations: create,
-			Steps: steps{requireCurrentRules(r), r.Sidecar.IfInstalled(requireSidecars), r.PodState.IfInstalled(requirePlacement)}},
+			Steps: steps{requireCurrentRules(r), r.Sidecar.IfInstalled(requireSidecars), r.Otel.IfInstalled(requireCollector), r.PodState.IfInstalled(requirePlacement)}},
 
 		{Group: "apps", Kind: "DaemonSet", Versions: v1, Operations: write,
 			Steps: steps{r.DaemonSet.IfInstalled(warnOfUpgradeStrategy)}},
+
+		{Group: "opentelemetry.io", Kind: "OpenTelemetryCollector", Versions: both, Operations: write,
+			Steps: steps{r.Otel.Required(validateCollector)}},
 
 		{Group: "apps.kruise.io", Kind: "SidecarSet", Versions: both, Operations: write,
 			Steps: steps{r.Sidecar.Required(validateSidecarSet), r.Rollout.Required(warnOfImpact)}},

@@ -19,6 +19,7 @@ features:
   pools: {enabled: true, crds: true}
   daemonset: {enabled: true}
   tracing: {enabled: true, crds: true}
+  otel: {enabled: true, crds: true}
 
 # GOMEMLIMIT is set to 70% of the memory limit.
 resources:

@@ -11,6 +11,7 @@ import (
 	"github.com/graft/graft/internal/daemonset"
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/otel"
 	"github.com/graft/graft/internal/podstate"
 	"github.com/graft/graft/internal/pool"
 	"github.com/graft/graft/internal/sidecar"
@@ -23,6 +24,7 @@ type Registry struct {
 	Sidecar   Gated[*sidecar.Feature]
 	Rollout   Gated[*rollout.Feature]
 	Tracing   Gated[*tracing.Feature]
+	Otel      Gated[*otel.Feature]
 	Pool      Gated[*pool.Feature]
 	PodState  Gated[*podstate.Feature]
 	DaemonSet Gated[*daemonset.Feature]
@@ -43,11 +45,13 @@ func New(core feature.Env) *Registry {
 	r.Sidecar = register(sidecars, sidecar.New)
 	r.Rollout = register(sidecars, func(env feature.Env) *rollout.Feature { return rollout.New(env, r.Sidecar.feature) })
 	r.Tracing = register(r.newGroup("tracing"), tracing.New)
+	r.Otel = register(r.newGroup("otel"), otel.New)
 	r.Pool = register(r.newGroup("pools"), pool.New)
 	r.PodState = register(r.newGroup("persistentpodstate"), podstate.New)
 	r.DaemonSet = register(r.newGroup("daemonset"), daemonset.New)
 	r.podRules = []*podRules{
 		newPodRules(r.Sidecar.group, r.Sidecar.feature),
+		newPodRules(r.Otel.group, r.Otel.feature),
 		newPodRules(r.PodState.group, r.PodState.feature),
 	}
 	return r
