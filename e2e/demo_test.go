@@ -37,6 +37,11 @@ func TestDemo(t *testing.T) {
 			t.Fatalf("the demo ended early (%v):\n%s", demo.Wait(), transcript)
 		}
 	}
+	for _, want := range []string{"sidecarset/metrics-agent has stalled", "1 of 4", "rolled back", "successfully rolled out"} {
+		if !strings.Contains(transcript, want) {
+			t.Errorf("the demo does not show %q:\n%s", want, transcript)
+		}
+	}
 	_, offered, _ := strings.Cut(transcript, "In another terminal:")
 	pasted, err := tools.Run("", "sh", "-ec", offered)
 	for _, want := range []string{"log-agent", "graft_", `"patchType":"JSONPatch"`} {

@@ -1,4 +1,4 @@
-// Demo plays a canary release on a throwaway control plane with Graft installed.
+// Demo plays a canary release, a bad image and its undo on a throwaway control plane with Graft installed.
 package main
 
 import (
@@ -31,6 +31,7 @@ func main() {
 		if err := canary.Play(c, os.Stdout); err != nil {
 			t.Fatalf("%v", err)
 		}
+		playBadImage(t, c)
 		if *keep {
 			printAccess(t, c)
 			t.Fatalf("Graft ended: %v", c.Graft.Wait())
