@@ -20,7 +20,7 @@ const explainedRights = `
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: read}
-rules: [{apiGroups: ["", apps, batch, apps.kruise.io, apps.openyurt.io, jaegertracing.io, opentelemetry.io], resources: ["*"], verbs: [get, list]}]
+rules: [{apiGroups: ["", apps, batch, policy, apps.kruise.io, apps.openyurt.io, jaegertracing.io, opentelemetry.io], resources: ["*"], verbs: [get, list]}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
