@@ -189,7 +189,8 @@ func (w *waiter) show(rollout *feature.Rollout, elapsed time.Duration) {
 		const width = 16
 		done := min(width, width*rollout.Updated/max(rollout.Total, 1))
 		// The escapes turn line wrapping off and on, so that a long message cannot leave rows behind.
-		fmt.Fprintf(w.out, "\r\x1b[K\x1b[?7l%s%s %d/%d %s  %s\x1b[?7h",
+		// The final space covers the last column, where a terminal puts all that does not fit.
+		fmt.Fprintf(w.out, "\r\x1b[K\x1b[?7l%s%s %d/%d ready, %s: %s \x1b[?7h",
 			strings.Repeat("█", done), strings.Repeat("░", width-done), rollout.Updated, rollout.Total, elapsed.Truncate(time.Second), line)
 	case line != w.lastLine:
 		fmt.Fprintf(w.out, "Waiting for %s: %s\n", w.name, line)

@@ -54,7 +54,7 @@ func TestWaitingForARollout(t *testing.T) {
 		"--watch=false": {waiter: waiter{once: true}, phases: []phase{{time.Hour, moving, nil}}, out: first},
 		"a bar on a terminal": {
 			waiter: waiter{terminal: true}, phases: []phase{{pollInterval, moving, nil}},
-			out: "\r\x1b[K\x1b[?7l████░░░░░░░░░░░░ 1/4 0s  1 of 4\x1b[?7h\r\x1b[K", took: pollInterval,
+			out: "\r\x1b[K\x1b[?7l████░░░░░░░░░░░░ 1/4 ready, 0s: 1 of 4 \x1b[?7h\r\x1b[K", took: pollInterval,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
