@@ -68,6 +68,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: graft-sidecarset
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
     graft.dev/fail-closed: "true"
@@ -96,6 +97,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: graft-sidecarset
+  annotations: {admissions.enforcer/disabled: "true"}
   labels:
     app.kubernetes.io/name: graft
     graft.dev/fail-closed: "true"

@@ -164,9 +164,9 @@ spec:
             description: Those workloads stay as they were. Its conditions and Events give the cause.
 
         - alert: GraftPodStateUnusable
-          expr: max by (reason) (graft_podstate_objects{job="graft", reason=~"Duplicate|Unreadable|KindUnavailable|UnsupportedKind"}) > 0
+          expr: max by (reason) (graft_podstate_objects{job="graft", reason=~"Duplicate|Unreadable|KindUnavailable|UnsupportedKind|TooLarge|WriteFailed"}) > 0
           for: 10m
           labels: {severity: warning}
           annotations:
-            summary: "{{ $value }} PersistentPodStates record nothing: {{ $labels.reason }}."
+            summary: "{{ $value }} PersistentPodStates are not keeping their records: {{ $labels.reason }}."
             description: Their pods may not return to their places. Run `kubectl get persistentpodstates -A`.
