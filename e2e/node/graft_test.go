@@ -25,6 +25,7 @@ func TestRealNode(t *testing.T) {
 	t.Run("callers", func(t *testing.T) { testCallers(t, c.For(t)) })
 	t.Run("canary", func(t *testing.T) { testCanary(t, c.For(t).NewNamespace()) })
 	t.Run("upgrade", func(t *testing.T) { testUpgrades(t, c) })
+	t.Run("inert pod", func(t *testing.T) { testInertPod(c.For(t).NewNamespace()) })
 	t.Run("rolling restart", func(t *testing.T) { testRollingRestart(t, c.For(t).NewNamespace()) })
 }
 

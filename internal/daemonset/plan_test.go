@@ -201,7 +201,7 @@ func TestCutOff(t *testing.T) {
 	never := condition("Ready", "False", 55) + "," + condition("ContainersReady", "False", 55)
 	// The node is marked not ready at second 50, and the test looks an hour later.
 	for name, tc := range map[string]struct {
-		minReady   time.Duration
+		minReady   int
 		generation string
 		versions   []string // the pod's conditions, as the cache sees them in turn
 		want       bool
@@ -220,7 +220,7 @@ func TestCutOff(t *testing.T) {
 			f.env.Stores.Put(parse(t, strings.NewReplacer(`conditions: [{type: Ready, status: "True"}]`, "phase: Running, conditions: ["+conditions+"]",
 				"labels: {", "labels: {pod-template-generation: '2', ").Replace(podYAML("a", "new"))))
 		}
-		v := &view{ds: &daemonSet{templateGeneration: tc.generation, minReady: tc.minReady * time.Second}, now: epoch.Add(time.Hour)}
+		v := &view{ds: &daemonSet{templateGeneration: tc.generation, minReady: time.Duration(tc.minReady) * time.Second}, now: epoch.Add(time.Hour)}
 		if got := v.isCutOff(f.pods.List()[0], &node{readyChanged: epoch.Add(50 * time.Second)}); got != tc.want {
 			t.Errorf("%s: got %v", name, got)
 		}
