@@ -38,7 +38,7 @@ func (p Pod) checkName(c Container, found *problems) {
 }
 
 func (p Pod) checkVolumes(c Container, found *problems) {
-	volumes := volumeFinder{list: p.Spec.Get("volumes").Items()}
+	volumes := nameFinder{list: p.Spec.Get("volumes").Items()}
 	for use, name := range c.Volumes {
 		switch volume := volumes.find(name.Text()); {
 		case volume == nil:
@@ -51,39 +51,40 @@ func (p Pod) checkVolumes(c Container, found *problems) {
 	}
 }
 
-// A volumeFinder looks volumes up by name. It searches the list for the first few,
+// A nameFinder looks the items of a list up by name. It searches the list for the first few,
 // which allocates nothing, and then builds a map, so that a pod with thousands of
 // mounts and volumes does not take quadratic time.
-type volumeFinder struct {
+type nameFinder struct {
 	list     []*jsondoc.Value
 	searches int
 	byName   map[string]*jsondoc.Value
 }
 
-func (f *volumeFinder) find(name []byte) *jsondoc.Value {
+func (f *nameFinder) find(name []byte) *jsondoc.Value {
 	const maxSearches = 32
 	f.searches++
 	if f.searches <= maxSearches {
-		for _, volume := range f.list {
-			if volume.Has("name", string(name)) {
-				return volume
+		for _, item := range f.list {
+			if item.Has("name", string(name)) {
+				return item
 			}
 		}
 		return nil
 	}
 	if f.byName == nil {
 		f.byName = make(map[string]*jsondoc.Value, len(f.list))
-		for _, volume := range f.list {
-			f.byName[volume.Get("name").Str()] = volume
+		for _, item := range f.list {
+			f.byName[item.Get("name").Str()] = item
 		}
 	}
 	return f.byName[string(name)]
 }
 
 func (p Pod) checkClaims(c Container, found *problems) {
+	claims := nameFinder{list: p.Spec.Get("resourceClaims").Items()}
 	for _, claim := range c.Get("resources", "claims").Items() {
-		if name := claim.Get("name").Str(); p.Spec.Get("resourceClaims").IndexOf("name", name) < 0 {
-			found.addf("uses the resource claim %q: add it to the pod's resourceClaims", name)
+		if name := claim.Get("name"); claims.find(name.Text()) == nil {
+			found.addf("uses the resource claim %q: add it to the pod's resourceClaims", name.Str())
 		}
 	}
 }

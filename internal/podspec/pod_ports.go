@@ -18,33 +18,45 @@ func protocolOf(port *jsondoc.Value) string {
 	return "TCP"
 }
 
-// hostPortOf returns the port that is taken on the node, or 0.
-func (p Pod) hostPortOf(port *jsondoc.Value) int64 {
+// A hostPort is what no two of a pod's containers may both take.
+type hostPort struct {
+	ip, protocol string
+	number       int64
+}
+
+// hostPortOf returns the port that is taken on the node, if any is.
+func (p Pod) hostPortOf(port *jsondoc.Value) (_ hostPort, taken bool) {
 	number := port.Get("hostPort").Int()
 	if number == 0 && p.Spec.Get("hostNetwork").Bool() {
-		return port.Get("containerPort").Int()
+		number = port.Get("containerPort").Int()
 	}
-	return number
+	return hostPort{port.Get("hostIP").Str(), protocolOf(port), number}, number != 0
 }
 
 func (p Pod) checkHostPorts(c Container, found *problems) {
+	const clash = "needs host port %d/%s, which container %q takes too: change one of the two ports"
+	needed := map[hostPort]bool{}
 	for _, port := range c.ports() {
-		number := p.hostPortOf(port)
-		if number == 0 {
+		host, taken := p.hostPortOf(port)
+		if !taken {
 			continue
 		}
-		if inner := port.Get("containerPort").Int(); !c.Init && number != inner && p.Spec.Get("hostNetwork").Bool() {
-			found.addf("maps hostPort %d to containerPort %d, which a pod with hostNetwork forbids: make the two equal", number, inner)
+		if inner := port.Get("containerPort").Int(); !c.Init && host.number != inner && p.Spec.Get("hostNetwork").Bool() {
+			found.addf("maps hostPort %d to containerPort %d, which a pod with hostNetwork forbids: make the two equal", host.number, inner)
 		}
-		clashes := func(other *jsondoc.Value) bool {
-			return other != port && p.hostPortOf(other) == number && protocolOf(other) == protocolOf(port) &&
-				other.Get("hostIP").Str() == port.Get("hostIP").Str()
+		if needed[host] {
+			found.addf(clash, host.number, host.protocol, c.Name())
 		}
-		for other := range p.Containers {
-			// The API server compares the ports of an init container only with one another.
-			if (other == c || !c.Init && !other.Init) && slices.ContainsFunc(other.ports(), clashes) {
-				found.addf("needs host port %d/%s, which container %q takes too: change one of the two ports", number, protocolOf(port), other.Name())
-				break
+		needed[host] = true
+	}
+	// The API server compares the ports of an init container only with one another.
+	if len(needed) == 0 || c.Init {
+		return
+	}
+	for other := range p.Containers {
+		for _, port := range other.ports() {
+			if host, _ := p.hostPortOf(port); needed[host] && other != c && !other.Init {
+				found.addf(clash, host.number, host.protocol, other.Name())
 			}
 		}
 	}

@@ -85,11 +85,22 @@ func (p Pod) RequestsToRaise() (raised map[string]resource.Quantity) {
 	return raised
 }
 
+// Limits yields the pod-level limits. A valid pod has them only for cpu, memory and
+// a few sizes of huge pages, so it stops after 16, which bounds the work for an invalid one.
+func (p Pod) Limits(yield func(name string, limit resource.Quantity) bool) {
+	limits := p.Spec.Get("resources", "limits").Fields()
+	for _, value := range limits[:min(len(limits), 16)] {
+		if value.Present() && !yield(string(value.Key()), amountOf(value)) {
+			return
+		}
+	}
+}
+
 func (p Pod) checkPodLimits(c Container, found *problems) {
 	const fix = "raise spec.resources.limits of the pod, or give the sidecar less"
-	for name, value := range p.Spec.Get("resources", "limits").Members() {
-		podLimit, request, limit := amountOf(value), amountOf(c.request(name)), amountOf(c.limit(name))
-		if !value.Present() || request.IsZero() && limit.IsZero() {
+	for name, podLimit := range p.Limits {
+		request, limit := amountOf(c.request(name)), amountOf(c.limit(name))
+		if request.IsZero() && limit.IsZero() {
 			continue
 		}
 		switch total := p.TotalRequest(name); {

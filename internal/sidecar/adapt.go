@@ -1,8 +1,6 @@
 package sidecar
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -33,13 +31,24 @@ func (in *injection) pathIn(s *podSidecar, keys ...string) jsondoc.Path {
 
 // dropRestartOnResize is for pods that never restart a container.
 func (in *injection) dropRestartOnResize(s *podSidecar) {
-	if !in.spec.Spec.Get("restartPolicy").Is(string(corev1.RestartPolicyNever)) {
+	if !in.spec.Spec.Get("restartPolicy").Is(string(corev1.RestartPolicyNever)) || !s.inPod.Get("resizePolicy").Present() {
 		return
 	}
-	for i, policy := range slices.Backward(s.inPod.Get("resizePolicy").Items()) {
-		if policy.Has("restartPolicy", string(corev1.RestartContainer)) {
-			in.pod.Remove(in.pathIn(s, "resizePolicy").Index(i))
+	in.removeItems(in.pathIn(s, "resizePolicy"), func(policy *jsondoc.Value) bool {
+		return policy.Has("restartPolicy", string(corev1.RestartContainer))
+	})
+}
+
+// removeItems writes a list again without some items. One edit for each would take quadratic time.
+func (in *injection) removeItems(list jsondoc.Path, remove func(*jsondoc.Value) bool) {
+	items, rest := in.pod.Get(list...).Items(), []jsondoc.Raw{}
+	for _, item := range items {
+		if !remove(item) {
+			rest = append(rest, item.Raw())
 		}
+	}
+	if len(rest) < len(items) {
+		in.pod.Set(list, jsondoc.Encode(rest))
 	}
 }
 

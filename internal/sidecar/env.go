@@ -40,7 +40,7 @@ type environment struct {
 	// positions holds the indexes of each name, in order. A name can be defined more than once.
 	positions  map[string][]int
 	hasEnvFrom bool
-	// obstacles remembers the result of obstaclesTo for each variable's value.
+	// obstacles remembers the results of obstaclesAt.
 	obstacles map[int]obstacles
 }
 
@@ -95,22 +95,30 @@ type obstacles struct {
 func (b *containerBuilder) obstaclesTo(source *environment, text string, end int) (all obstacles) {
 	for name := range references(text) {
 		var next obstacles
-		at, defined := source.definition(name, end)
-		switch own := b.has[name]; {
-		case !defined && !source.hasEnvFrom:
-		case !defined && own == nil:
+		switch at, defined := source.definition(name, end); {
+		case defined:
+			next = b.obstaclesAt(source, name, at)
+		case source.hasEnvFrom && b.has[name] == nil:
 			next.fromEnvFrom = name
-		case !defined || own != nil && !jsondoc.Equal(own, source.variables[at]):
+		case source.hasEnvFrom:
 			next.redefined = name
-		default:
-			if _, known := source.obstacles[at]; !known {
-				source.obstacles[at] = b.obstaclesTo(source, source.valueAt(at), at)
-			}
-			next = source.obstacles[at]
 		}
 		all = obstacles{cmp.Or(all.fromEnvFrom, next.fromEnvFrom), cmp.Or(all.redefined, next.redefined)}
 	}
 	return all
+}
+
+// obstaclesAt is obstaclesTo for one of the source's variables. It looks at each only once.
+func (b *containerBuilder) obstaclesAt(source *environment, name string, at int) obstacles {
+	if found, known := source.obstacles[at]; known {
+		return found
+	}
+	found := obstacles{redefined: name}
+	if own := b.has[name]; own == nil || jsondoc.Equal(own, source.variables[at]) {
+		found = b.obstaclesTo(source, source.valueAt(at), at)
+	}
+	source.obstacles[at] = found
+	return found
 }
 
 // writeEnv puts the copied variables after the sidecar's own, except for those that

@@ -64,12 +64,10 @@ func (in *injection) removeContainers(names []string) {
 		remove[name] = true
 	}
 	for _, init := range []bool{true, false} {
-		path := jsondoc.Path{"spec", podspec.ListName(init)}
-		for i, c := range slices.Backward(in.pod.Get(path...).Items()) {
-			if name := c.Get("name").Str(); remove[name] && isInjected(c) && in.sidecarNamed(name, init) == nil {
-				in.pod.Remove(path.Index(i))
-			}
-		}
+		in.removeItems(jsondoc.Path{"spec", podspec.ListName(init)}, func(c *jsondoc.Value) bool {
+			name := c.Get("name").Str()
+			return remove[name] && isInjected(c) && in.sidecarNamed(name, init) == nil
+		})
 	}
 }
 

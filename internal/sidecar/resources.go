@@ -106,7 +106,7 @@ func (s *sidecar) computeResources(resources *corev1.ResourceRequirements, sizer
 	if len(errs) > 0 {
 		return nil, fmt.Errorf("cannot get the resources in %w", errs[0])
 	}
-	lowerLimits(resources, pod.Spec.Get("resources", "limits"))
+	lowerLimits(resources, pod)
 	return warnings, nil
 }
 
@@ -173,11 +173,11 @@ func lowerRequests(resources *corev1.ResourceRequirements, annotation string) (w
 
 // lowerLimits lowers each limit that is above the pod's, which is all that the sidecar
 // could have used anyway. It never lowers a request, which defaults to the limit.
-func lowerLimits(resources *corev1.ResourceRequirements, podLimits *jsondoc.Value) {
-	for name, limit := range resources.Limits {
-		podLimit, err := podspec.QuantityOf(podLimits.Get(string(name)))
-		request, requested := resources.Requests[name]
-		if err == nil && requested && limit.Cmp(podLimit) > 0 && request.Cmp(podLimit) <= 0 {
+func lowerLimits(resources *corev1.ResourceRequirements, pod podspec.Pod) {
+	for key, podLimit := range pod.Limits {
+		name := corev1.ResourceName(key)
+		limit := resources.Limits[name]
+		if request, requested := resources.Requests[name]; requested && limit.Cmp(podLimit) > 0 && request.Cmp(podLimit) <= 0 {
 			resources.Limits[name] = podLimit
 		}
 	}
