@@ -29,9 +29,11 @@ func (in *injection) pathIn(s *podSidecar, keys ...string) jsondoc.Path {
 	return list.Index(in.pod.Get(list...).IndexOf("name", s.name)).Key(keys...)
 }
 
-// dropRestartOnResize is for pods that never restart a container.
+// dropRestartOnResize is for pods that never restart a container, and for plain init
+// containers, in which newer releases of Kubernetes refuse the policy too.
 func (in *injection) dropRestartOnResize(s *podSidecar) {
-	if !in.spec.Spec.Get("restartPolicy").Is(string(corev1.RestartPolicyNever)) || !s.inPod.Get("resizePolicy").Present() {
+	restartable := s.inPod.Runs() && !in.spec.Spec.Get("restartPolicy").Is(string(corev1.RestartPolicyNever))
+	if restartable || !s.inPod.Get("resizePolicy").Present() {
 		return
 	}
 	in.removeItems(in.pathIn(s, "resizePolicy"), func(policy *jsondoc.Value) bool {

@@ -17,6 +17,9 @@ func TestSidecarsAdaptToThePod(t *testing.T) {
 		"no restart on resize in a pod that never restarts": {
 			set: shipperWith(resize), pod: `spec: {restartPolicy: Never}`, want: want{"spec containers 0 resizePolicy * resourceName": `[cpu]`},
 		},
+		"nor in a plain init container": {
+			set: `initContainers: [{name: setup, image: i, ` + resize + `}]`, want: want{"spec initContainers 0 resizePolicy * resourceName": `[cpu]`},
+		},
 		"other pods keep it": {
 			set: shipperWith(resize), pod: `spec: {restartPolicy: OnFailure}`, want: want{"spec containers 0 resizePolicy * resourceName": `[cpu, memory]`},
 		},
