@@ -215,8 +215,13 @@ func checkInjection(c *cluster.Cluster, selected string, alone corev1.Pod) error
 			return fmt.Errorf("the app's containers changed: %s", diff)
 		}
 	}
-	if alone.Spec.Resources != nil {
-		for name, limit := range alone.Spec.Resources.Limits {
+	// Only the limits that were written count: newer API servers derive others from all containers.
+	var written corev1.Pod
+	if err := yaml.Unmarshal([]byte(selected), &written); err != nil {
+		return err
+	}
+	if written.Spec.Resources != nil {
+		for name, limit := range written.Spec.Resources.Limits {
 			if !limit.Equal(injected.Spec.Resources.Limits[name]) {
 				return fmt.Errorf("the pod's %s limit changed", name)
 			}
