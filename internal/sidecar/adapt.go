@@ -56,10 +56,7 @@ func (in *injection) removeItems(list jsondoc.Path, remove func(*jsondoc.Value) 
 
 // shortenSleeps keeps each hook's sleep within the pod's grace period.
 func (in *injection) shortenSleeps(s *podSidecar) {
-	grace := int64(corev1.DefaultTerminationGracePeriodSeconds)
-	if given := in.spec.Spec.Get("terminationGracePeriodSeconds"); given.Present() {
-		grace = max(given.Int(), 0)
-	}
+	grace := in.spec.GracePeriod()
 	for _, hook := range hooks {
 		seconds := s.inPod.Get("lifecycle", hook, "sleep", "seconds").Int()
 		if seconds <= grace {
