@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,6 +32,9 @@ func BenchmarkPools500(b *testing.B) {
 		})
 		c.ExpectRest(3 * time.Second)
 		writes := tally.Writes()
+		if verb == "create" && writes["patch yurtappsets"] == 1 {
+			delete(writes, "patch yurtappsets") // the inventory annotation
+		}
 		if writes[verb+" deployments"] != want || writes["patch yurtappsets/status"] != 1 || len(writes) != 2 {
 			b.Fatalf("%s: %v, want %d of %s deployments and one status", name, writes, want, verb)
 		}
@@ -67,4 +72,47 @@ func BenchmarkPools500(b *testing.B) {
 	})
 	b.ReportMetric(float64(len(tally.Writes())), "rest-writes")
 	b.ReportMetric(float64(restarted.Usage().RSS)/(1<<20), "RSS-MiB")
+}
+
+// BenchmarkNewNodePool reports the bytes that Graft reads for one new NodePool,
+// with 300 YurtAppSets in a namespace over those with 30. Run it with -benchtime 1x.
+func BenchmarkNewNodePool(b *testing.B) {
+	c := cluster.Start(b, cluster.Options{NoControllers: true, Deploy: cluster.Features("pools")})
+	bytesRead := func() (read float64) {
+		counts, err := os.ReadFile(fmt.Sprintf("/proc/%d/io", c.Graft.PID()))
+		if err == nil {
+			_, err = fmt.Sscanf(string(counts), "rchar: %f", &read)
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+		return read
+	}
+	measure := func(apps int) float64 {
+		c := c.NewNamespace()
+		chain := c.Namespace()
+		addPool := func(name string, total int) {
+			c.Create(poolsNodePool(chain+name, chain))
+			c.Within(10*time.Minute, func() error {
+				if c.Graft.Metrics().Sum("graft_pool_workloads", `namespace="`+chain+`"`, `state="wanted"`) == float64(total*apps) {
+					return nil
+				}
+				return fmt.Errorf("not every app runs in %d pools", total)
+			})
+			c.ExpectRest(2 * time.Second)
+		}
+		for i := range apps {
+			c.Create(strings.Replace(poolsAppSet("deployment", chain), "name: till", fmt.Sprint("name: till", i), 1))
+		}
+		addPool("-old", 1)
+		before := bytesRead()
+		addPool("-new", 2)
+		return bytesRead() - before
+	}
+	for b.Loop() {
+		few, many := measure(30), measure(300)
+		b.ReportMetric(few, "bytes-30")
+		b.ReportMetric(many, "bytes-300")
+		b.ReportMetric(many/few, "ratio")
+	}
 }
