@@ -62,7 +62,7 @@ func Update(doc *jsondoc.Doc, t Target) *render.Failure {
 	m, before := newMerger(t, doc, rendered), doc.Get(podTemplate...).Clone()
 	ours := m.lastFields()
 	if m.last == nil {
-		m.addStampedFields(ours)
+		m.addOpenYurtFields(ours)
 	} else if m.last.Replicas != m.next.Replicas {
 		doc.Set(replicasPath, jsondoc.Int(m.next.Replicas))
 	}
@@ -115,18 +115,18 @@ func (m *merger) lastFields() fields {
 	return ours
 }
 
-// addStampedFields counts as Graft's the fields that OpenYurt's controller writes
+// addOpenYurtFields counts as Graft's the fields that OpenYurt's controller writes
 // for the same app. Otherwise a field that a patch removes would seem to be someone
 // else's, and stay. It returns the number of replicas that OpenYurt's controller writes.
-func (m *merger) addStampedFields(ours fields) (replicas int64) {
+func (m *merger) addOpenYurtFields(ours fields) (replicas int64) {
 	replicas = m.next.Replicas
 	base, _ := render.Base(m.App, m.Pool)
 	tweaked, _ := render.Render(m.App, m.Pool, nil)
-	for _, stamp := range []*render.Workload{base, tweaked} {
-		if stamp != nil {
-			_, stamped := split(stamp, "")
-			ours.add(stamped.Fields)
-			replicas = stamped.Replicas
+	for _, candidate := range []*render.Workload{base, tweaked} {
+		if candidate != nil {
+			_, theirs := split(candidate, "")
+			ours.add(theirs.Fields)
+			replicas = theirs.Replicas
 		}
 	}
 	return replicas
@@ -206,11 +206,11 @@ func Override(doc *jsondoc.Doc, old *jsondoc.Value, creating bool, t Target) *re
 		m.last = recordOf(old)
 		ours.add(m.lastFields())
 	}
-	stamped := m.addStampedFields(ours)
+	theirs := m.addOpenYurtFields(ours)
 	if creating {
 		doc.Set(replicasPath, jsondoc.Int(m.next.Replicas))
 	} else {
-		doc.Set(replicasPath, jsondoc.Int(m.replicasBeside(old, stamped)))
+		doc.Set(replicasPath, jsondoc.Int(m.replicasBeside(old, theirs)))
 	}
 	m.mergeFields(ours)
 	if t.Overrider == nil {
@@ -232,17 +232,17 @@ func (m *merger) leftToTheController(old *jsondoc.Value) bool {
 }
 
 // replicasBeside keeps a scale, but undoes a write by which OpenYurt's controller restores its own number.
-func (m *merger) replicasBeside(old *jsondoc.Value, stamped int64) int64 {
-	lastRendered, current := stamped, m.doc.Get(replicasPath...).Int()
+func (m *merger) replicasBeside(old *jsondoc.Value, theirs int64) int64 {
+	lastRendered, current := theirs, m.doc.Get(replicasPath...).Int()
 	if m.last != nil {
 		lastRendered = m.last.Replicas
 	}
 	switch {
 	case lastRendered != m.next.Replicas:
 		return m.next.Replicas
-	case current != stamped || Scaled(m.doc.Root()):
+	case current != theirs || Scaled(m.doc.Root()):
 		return current
-	case old != nil && old.Get(replicasPath...).Int() != stamped:
+	case old != nil && old.Get(replicasPath...).Int() != theirs:
 		return old.Get(replicasPath...).Int()
 	}
 	return m.next.Replicas
