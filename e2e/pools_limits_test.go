@@ -74,7 +74,7 @@ func poolsBesideMirror(t *testing.T, c *cluster.Cluster) {
 	c.Patch(ref, `{metadata: {labels: {team: retail}}}`)
 	c.Stays(2*time.Second, func() error {
 		if patches := tally.Writes()["patch deployments"]; patches > 0 {
-			return fmt.Errorf("Graft sent %d patches that the mirror would change again", patches)
+			return fmt.Errorf("%d patches were sent that the mirror would change again", patches)
 		}
 		return nil
 	})
@@ -99,7 +99,7 @@ func poolsFight(t *testing.T, c *cluster.Cluster, kind, name, pattern, undo stri
 	c.Stays(4*time.Second, func() error {
 		// Graft writes 3 times at once, and then after 1, 2, 4 seconds and so on.
 		if limit := 6 + int32(time.Since(start)/(4*time.Second)); undone.Load() > limit {
-			return fmt.Errorf("Graft wrote %s %d times in %v", name, undone.Load(), time.Since(start))
+			return fmt.Errorf("%s was written %d times in %v", name, undone.Load(), time.Since(start))
 		}
 		return nil
 	})

@@ -105,6 +105,10 @@ func withTweak(tweaks string) string {
 	return rewritten(appSetYAML, "workloadTweaks: []", "workloadTweaks: [{pools: [north], tweaks: "+tweaks+"}]")
 }
 
+func fromBackup(app string) string {
+	return rewritten(app, "namespace: shop", `namespace: shop, annotations: {graft.dev/pool-workloads: '{"app":"till","uid":"earlier"}'}`)
+}
+
 func withEntry(fields string) string {
 	return rewritten(overriderYAML, "pools: [north]", "pools: [north], "+fields)
 }
@@ -122,6 +126,7 @@ func TestAppValidation(t *testing.T) {
 		"a misspelt field":            {object: misspelt, denied: `deploymentTemplate: Invalid value: unknown field "spec.template.spec.containers[0].securityContex"`},
 		"the same, added by an edit":  {object: misspelt, old: appSetYAML, denied: "securityContex"},
 		"the same, stored already":    {object: rewritten(misspelt, "containers: [", "containers: [{name: first, image: i}, "), old: misspelt, warns: "securityContex"},
+		"the same, from a backup":     {object: fromBackup(misspelt), warns: "securityContex"},
 		"the same in a patch":         {object: withTweak("{patches: [{operation: add, path: /spec/replica, value: 2}]}"), denied: "tweaks.patches[0]"},
 		"the same in a topology":      {object: pool("name: east, replicas: 1, patch: {spec: {replica: 2}}"), denied: "pools[0].patch"},
 		"an image for no container":   {object: noContainer, denied: `containerImages[0]: Invalid value: there is no container "till"; name one of app`},
@@ -159,6 +164,7 @@ func TestOverriderValidation(t *testing.T) {
 		"valid":                           {object: withEntry("items: [{replicas: 2}]"), stored: []string{appSetYAML}},
 		"another kind of subject":         {object: rewritten(overriderYAML, "kind: YurtAppSet", "kind: Deployment"), denied: "subject.kind"},
 		"an image for no container":       {object: extraImage, stored: []string{appSetYAML}, denied: "entries[0].items[0].image"},
+		"the same, during a restore":      {object: extraImage, stored: []string{fromBackup(appSetYAML)}, warns: "no container"},
 		"a container that one pool has":   {object: extraImage, stored: []string{extraInNorth}},
 		"a misspelt field":                {object: withEntry("patches: [{operation: add, path: /spec/replica, value: 2}]"), stored: []string{appSetYAML}, denied: "entries[0].patches[0]"},
 		"a misspelt field in the subject": {object: overriderYAML, stored: []string{rewritten(appSetYAML, "args", "arg")}},

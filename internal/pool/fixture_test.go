@@ -80,10 +80,10 @@ func northTarget(app, overrider string) merge.Target {
 	return target
 }
 
-// rendered is the workload that Graft creates for the pool north.
-func rendered(t *testing.T, app, overrider string) string {
+// rendered is the workload that Graft creates for till in the pool north.
+func rendered(t *testing.T, overrider string) string {
 	t.Helper()
-	workload, failure := merge.New(northTarget(app, overrider))
+	workload, failure := merge.New(northTarget(till, overrider))
 	if failure != nil {
 		t.Fatal(failure)
 	}

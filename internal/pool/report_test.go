@@ -11,7 +11,7 @@ func TestReports(t *testing.T) {
 	seen := func(conditions string) string {
 		return edited(till, `{status: {observedGeneration: 1, conditions: [`+conditions+`]}}`)
 	}
-	running := func(patch string) string { return edited(rendered(t, till, ""), patch) }
+	running := func(patch string) string { return edited(rendered(t, ""), patch) }
 	const ready = `{status: {replicas: 2, readyReplicas: 2, updatedReplicas: 2}}`
 	for name, c := range map[string]struct {
 		objects       []string

@@ -31,8 +31,7 @@ const (
 // creates and deletes none of its workloads. One that it created would lack the
 // scale of the one in the backup, and would keep that one from being restored.
 func (s *appSync) isRestoring() bool {
-	savedFor := s.app.Inventory.UID
-	return savedFor != "" && savedFor != s.app.UID && s.app.Age(s.started) < restoreWait
+	return s.app.FromBackup() && s.app.Age(s.started) < restoreWait
 }
 
 // isRestored reports whether the app has adopted as many workloads as it had before the backup.
@@ -99,8 +98,8 @@ func (s *appSync) saveInventory(ctx context.Context) (remembered map[string]stri
 			next.Names[pool] = w.Name
 		}
 	}
-	isCurrent := stored.UID == next.UID || stored.UID == "" // an app without pools needs no annotation
-	if isCurrent && stored.Pools == next.Pools && maps.Equal(stored.Names, next.Names) {
+	// An app that has never had a pool needs no annotation.
+	if !s.app.FromBackup() && stored.Pools == next.Pools && maps.Equal(stored.Names, next.Names) {
 		return stored.Names, nil
 	}
 	remembered = stored.Names

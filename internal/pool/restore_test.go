@@ -19,7 +19,7 @@ func createdAgo(object string, age time.Duration) string {
 func orphaned(workload string) string { return edited(workload, `{metadata: {ownerReferences: null}}`) }
 
 func TestAnOrphanWaitsForItsOverrider(t *testing.T) {
-	overridden := rendered(t, till, local)
+	overridden := rendered(t, local)
 	unnamed := strings.Replace(overridden, `\"overrider\":\"local\",`, "", 1) // as an earlier release recorded it
 	newImage := strings.Replace(till, "till:1", "till:3", 1)
 	for name, c := range map[string]struct {
@@ -29,7 +29,7 @@ func TestAnOrphanWaitsForItsOverrider(t *testing.T) {
 		"the overrider is missing":           {createdAgo(newImage, 2*time.Hour), "", orphaned(overridden), true},
 		"the overrider has arrived":          {till, local, orphaned(overridden), false},
 		"the overrider was deleted":          {till, "", overridden, false},
-		"there never was one":                {newImage, "", orphaned(rendered(t, till, "")), false},
+		"there never was one":                {newImage, "", orphaned(rendered(t, "")), false},
 		"an older record":                    {createdAgo(till, time.Minute), "", orphaned(unnamed), true},
 		"an older record, after a long wait": {createdAgo(till, 2*time.Hour), "", orphaned(unnamed), false},
 	} {
@@ -47,7 +47,7 @@ func TestAnOrphanWaitsForItsOverrider(t *testing.T) {
 }
 
 func TestAssign(t *testing.T) {
-	own := createdAgo(rendered(t, till, ""), time.Minute)
+	own := createdAgo(rendered(t, ""), time.Minute)
 	restored := createdAgo(stamped("north"), 0)
 	for name, c := range map[string]struct {
 		appAge    time.Duration

@@ -114,6 +114,9 @@ func (f *Feature) ValidateApp(ctx context.Context, app, old *api.App) ([]string,
 	if app.Err != nil {
 		return nil, field.ErrorList{app.Err}
 	}
+	if old == nil && app.FromBackup() {
+		old = app // what was stored once may be stored again
+	}
 	var warn warnings
 	errs := append(validateAppSpec(&warn, app), validateTopology(&warn, app)...)
 	if len(app.Topology) > maxTopologyPools && (old == nil || len(app.Topology) > len(old.Topology)) {
@@ -345,6 +348,9 @@ func (f *Feature) ValidateOverrider(ctx context.Context, o, old *api.Overrider) 
 	app, err := f.CurrentApp(ctx, o.Subject)
 	if app == nil || app.Err != nil {
 		return warn, nil, err
+	}
+	if old == nil && app.FromBackup() {
+		old = o // it comes from the same backup
 	}
 	nodePools := f.NodePoolsFor(app)
 	var dryRunOld func() *render.DryRunResult

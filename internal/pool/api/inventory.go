@@ -25,6 +25,9 @@ type Inventory struct {
 	Names map[string]string `json:"names,omitempty"`
 }
 
+// FromBackup reports whether the app is a restored copy that Graft has not finished with.
+func (app *App) FromBackup() bool { return app.Inventory.UID != "" && app.Inventory.UID != app.UID }
+
 // inventoryOf ignores an inventory that is unreadable, or was copied from an app with another name.
 func inventoryOf(object *jsondoc.Value) Inventory {
 	var inventory Inventory
