@@ -490,7 +490,7 @@ func (c *simCluster) repairChargedPods() {
 	c.quota = false
 	evicting := slices.ContainsFunc(c.sets, func(set *simSet) bool { return len(set.Status.Evictions) > 0 })
 	for _, p := range c.pods {
-		if !p.openStep().Open && !(evicting && p.hasOwner()) {
+		if !p.openStep().Open && (!evicting || !p.hasOwner()) {
 			// A pod that falls sick later, after a paid step, would rightly stop the rollout.
 			c.runKubelet(p)
 			c.runKubelet(p)
