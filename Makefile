@@ -41,6 +41,8 @@ test: test-unit test-e2e ## Run the unit, property and end-to-end tests.
 
 test-unit: ## Run the tests that need no cluster.
 	go test $(RACE) -timeout 30m $$(go list ./... | grep -v /e2e)
+	@# Under the race detector the rollout simulation plays only a tenth of its histories.
+	go test -run '^TestRolloutsKeepTheirBudgetsAndFinish$$' ./internal/sidecar/rollout
 
 test-e2e: ## Run the tests on real control planes.
 	go test -count 1 -p 1 -parallel $(PARALLEL) -timeout 60m ./e2e/...
