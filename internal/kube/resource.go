@@ -25,6 +25,7 @@ var (
 	ControllerRevisions = Resource{"apps", "v1", "controllerrevisions", "ControllerRevision"}
 	DaemonSets          = Resource{"apps", "v1", "daemonsets", "DaemonSet"}
 	Deployments         = Resource{"apps", "v1", "deployments", "Deployment"}
+	ReplicaSets         = Resource{"apps", "v1", "replicasets", "ReplicaSet"}
 	StatefulSets        = Resource{"apps", "v1", "statefulsets", "StatefulSet"}
 	Jobs                = Resource{"batch", "v1", "jobs", "Job"}
 	Leases              = Resource{"coordination.k8s.io", "v1", "leases", "Lease"}

@@ -24,10 +24,7 @@ const (
 	ownerTimeout  = time.Second
 )
 
-var (
-	replicaSets = kube.Resource{Group: "apps", Version: "v1", Plural: "replicasets", Kind: "ReplicaSet"}
-	ownerKinds  = []*kube.Resource{&replicaSets, &kube.Deployments, &kube.StatefulSets, &kube.DaemonSets, &kube.Jobs}
-)
+var ownerKinds = []*kube.Resource{&kube.ReplicaSets, &kube.Deployments, &kube.StatefulSets, &kube.DaemonSets, &kube.Jobs}
 
 // An owner is a workload in the namespace of the object that names it. The zero value is none.
 type owner struct {
@@ -97,7 +94,7 @@ func (f *Feature) deploymentOf(ctx context.Context, namespace string, replicaSet
 // attributesOf returns the value of OTEL_RESOURCE_ATTRIBUTES for a new pod, sorted by key.
 func (f *Feature) attributesOf(ctx context.Context, namespace string, pod *jsondoc.Value) string {
 	const ofPod = ",k8s.node.name=$(" + nodeNameVariable + "),k8s.pod.name=$(" + podNameVariable + "),k8s.pod.uid=$(" + podUIDVariable + ")"
-	replicaSet := ownerOfKind(pod, &replicaSets)
+	replicaSet := ownerOfKind(pod, &kube.ReplicaSets)
 	if replicaSet.name == "" {
 		return "k8s.namespace.name=" + namespace + ofPod
 	}

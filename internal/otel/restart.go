@@ -61,7 +61,7 @@ func (c *controller) syncRestart(ctx context.Context, r restart) error {
 
 // workloadOf reads the Deployment, StatefulSet or DaemonSet to restart. It returns nil if there is none.
 func (c *controller) workloadOf(ctx context.Context, r restart) (target owner, workload *jsondoc.Value, err error) {
-	if target = r.owner; target.resource == &replicaSets {
+	if target = r.owner; target.resource == &kube.ReplicaSets {
 		// The cached owner may be a Deployment that has just been replaced.
 		replicaSet, err := c.read(ctx, r.namespace, target)
 		if target = ownerOfKind(replicaSet, &kube.Deployments); target.name == "" {

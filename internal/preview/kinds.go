@@ -45,7 +45,6 @@ type kind struct {
 
 var (
 	limitRanges = kube.Resource{Version: "v1", Plural: "limitranges", Kind: "LimitRange"}
-	replicaSets = kube.Resource{Group: "apps", Version: "v1", Plural: "replicasets", Kind: "ReplicaSet"}
 	cronJobs    = kube.Resource{Group: "batch", Version: "v1", Plural: "cronjobs", Kind: "CronJob"}
 )
 
@@ -55,7 +54,7 @@ func builtInKinds() []*kind {
 		builtIn[appsv1.Deployment](kube.Deployments, workloads, "deploy"),
 		builtIn[appsv1.StatefulSet](kube.StatefulSets, workloads, "sts"),
 		builtIn[appsv1.DaemonSet](kube.DaemonSets, workloads, "ds"),
-		builtIn[appsv1.ReplicaSet](replicaSets, readOnly, "rs"),
+		builtIn[appsv1.ReplicaSet](kube.ReplicaSets, readOnly, "rs"),
 		builtIn[batchv1.CronJob](cronJobs, readOnly, "cj"),
 		builtIn[batchv1.Job](kube.Jobs, readOnly),
 		builtIn[corev1.Namespace](kube.Namespaces, readOnly, "ns"),

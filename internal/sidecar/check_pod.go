@@ -6,6 +6,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/podspec"
 )
 
 // checkPod refuses a pod that its sidecars have made invalid, because the API server's
@@ -30,7 +31,7 @@ func (in *injection) checkPod() {
 			in.warnAbout(s, "keeps a Job's pod from completing for as long as it runs: make it a native sidecar, or give it the variable %s=true", endsWithJobEnv)
 		}
 	}
-	if tooLarge(annotations) {
+	if !podspec.AnnotationsFit(annotations, 0) {
 		first := in.revisions[0]
 		in.refusef(first.set, "metadata.annotations: with those of SidecarSet %q they pass the limit of %d bytes: shorten the pod's own",
 			first.setName, apivalidation.TotalAnnotationSizeLimitB)
@@ -44,12 +45,4 @@ func ownedByJob(pod *jsondoc.Value) bool {
 		}
 	}
 	return false
-}
-
-func tooLarge(annotations *jsondoc.Value) bool {
-	encoded := 0 // never less than the size of the text, and cheaper to find
-	for _, annotation := range annotations.Fields() {
-		encoded += len(annotation.Key()) + len(annotation.Raw())
-	}
-	return encoded > apivalidation.TotalAnnotationSizeLimitB && apivalidation.ValidateAnnotationsSize(annotations.StringMap()) != nil
 }

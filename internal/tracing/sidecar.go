@@ -31,13 +31,7 @@ type sidecar struct {
 func podAfter(w *workload, edits []edit, name string) podspec.Pod {
 	doc := jsondoc.Edit(w.raw.Value())
 	apply(edits, doc)
-	// The StatefulSet controller adds a volume for each claim template.
-	for _, claim := range w.Spec.Claims {
-		volume := corev1.Volume{Name: claim.Metadata.Name}
-		volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{}
-		doc.Insert(podPath("volumes"), 0, jsondoc.Encode(volume))
-	}
-	pod := podspec.Pod{Spec: doc.Get(podPath()...)}
+	pod := podspec.Pod{Spec: podspec.TemplateOf(doc.Root()).Get("spec")}
 	pod.Sidecars = []podspec.Container{pod.Find(name, false)}
 	return pod
 }

@@ -35,11 +35,6 @@ type workload struct {
 			} `json:"metadata"`
 			Spec podSpec `json:"spec"`
 		} `json:"template"`
-		Claims []struct {
-			Metadata struct {
-				Name string `json:"name"`
-			} `json:"metadata"`
-		} `json:"volumeClaimTemplates"`
 	} `json:"spec"`
 }
 
