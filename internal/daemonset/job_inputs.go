@@ -26,8 +26,8 @@ var (
 // pullInputs are what a DaemonSet's pre-pull Jobs are made from.
 type pullInputs struct {
 	pod      corev1.PodSpec // the template's
-	injected corev1.PodSpec // what SidecarSets will add to it
-	// pullerSelected is set if a SidecarSet selects the Job's own pods.
+	injected corev1.PodSpec // what other features will add to it
+	// pullerSelected is set if the Job's own pods would get a sidecar.
 	pullerSelected bool
 	resources      corev1.ResourceList // of each container
 }
@@ -44,12 +44,12 @@ func (c *controller) readPullInputs(ctx context.Context, v *view) (*pullInputs, 
 	}
 	in := &pullInputs{pod: template.Spec}
 	podLabels := labels.Merge(template.Labels, labels.Set{hashLabel: v.hash, generationLabel: ds.templateGeneration})
-	if in.injected, err = c.env.Injected(ctx, ds.Namespace, podLabels); err != nil {
+	if in.injected, err = c.env.Injected(ctx, ds.Namespace, podLabels, template.Annotations); err != nil {
 		return nil, err
 	}
 	// The Job's pods have only the labels that the Job controller gives them.
 	pullerLabels := labels.Set{"job-name": jobPrefix, batchv1.JobNameLabel: jobPrefix, "controller-uid": "", batchv1.ControllerUidLabel: ""}
-	forPuller, err := c.env.Injected(ctx, ds.Namespace, pullerLabels)
+	forPuller, err := c.env.Injected(ctx, ds.Namespace, pullerLabels, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -26,8 +26,8 @@ type Env struct {
 	Log     *slog.Logger
 	Metrics prometheus.Registerer
 	// Injected returns the images, image volumes and pull secrets that other
-	// features will add to a new pod with these labels.
-	Injected func(ctx context.Context, namespace string, podLabels map[string]string) (corev1.PodSpec, error)
+	// features will add to a new pod with these labels and annotations.
+	Injected func(ctx context.Context, namespace string, podLabels, annotations map[string]string) (corev1.PodSpec, error)
 	// Settings returns the data of the feature's marker; nil means there is none.
 	Settings func() map[string]string
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/podspec"
@@ -99,6 +101,20 @@ func (f *Feature) Missing(ctx context.Context, namespace string, pod *jsondoc.Va
 		return "", err
 	}
 	return d.instance.Key().String(), nil
+}
+
+// Additions returns the containers and volumes that a new pod with these annotations would get.
+func (f *Feature) Additions(ctx context.Context, namespace string, annotations map[string]string) ([]corev1.Container, []corev1.Volume, error) {
+	in := f.chosenInstance(namespace, annotations[injectAnnotation])
+	if in == nil || f.isExempt(namespace) {
+		return nil, nil, nil
+	}
+	c, err := f.collectorOf(ctx, in)
+	if err != nil {
+		return nil, nil, err
+	}
+	containers, volumes := c.decode(f.imageOf(in))
+	return containers, volumes, nil
 }
 
 // A record says which collector Graft gave a pod. It is zero for any other pod.

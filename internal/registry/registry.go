@@ -58,11 +58,20 @@ func New(core feature.Env) *Registry {
 }
 
 // injected implements feature.Env.Injected. Tracing adds nothing here, because it edits a workload's template.
-func (r *Registry) injected(ctx context.Context, namespace string, podLabels map[string]string) (corev1.PodSpec, error) {
-	if on, err := r.Sidecar.group.installed(); !on {
-		return corev1.PodSpec{}, err
+func (r *Registry) injected(ctx context.Context, namespace string, podLabels, annotations map[string]string) (spec corev1.PodSpec, err error) {
+	on, err := r.Sidecar.group.installed()
+	if on {
+		spec, err = r.Sidecar.feature.Additions(ctx, namespace, podLabels)
 	}
-	return r.Sidecar.feature.Additions(ctx, namespace, podLabels)
+	if err != nil {
+		return spec, err
+	}
+	if on, err := r.Otel.group.installed(); !on {
+		return spec, err
+	}
+	containers, volumes, err := r.Otel.feature.Additions(ctx, namespace, annotations)
+	spec.Containers, spec.Volumes = append(spec.Containers, containers...), append(spec.Volumes, volumes...)
+	return spec, err
 }
 
 // Run keeps the installed features' stores watched, until ctx ends. Every replica runs it.
