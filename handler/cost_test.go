@@ -25,12 +25,15 @@ var podCosts = []struct {
 	name, review string
 	firstSet     int // only set 0 selects the pod
 	sets         int
+	inject       string // the Namespace's annotation that asks for a collector
 	allocations  float64
 }{
-	{"typical/1 set", "typical", 0, 1, 28},
-	{"typical/1 of 1000", "typical", 0, 1000, 28},
-	{"typical/none of 1000", "typical", 1, 1000, 14},
-	{"large/1 set", "large", 0, 1, 28},
+	{"typical/1 set", "typical", 0, 1, "", 28},
+	{"typical/1 of 1000", "typical", 0, 1000, "", 28},
+	{"typical/none of 1000", "typical", 1, 1000, "", 14},
+	{"typical/a collector", "typical", 1, 0, "true", 48},
+	{"large/a collector", "large", 1, 0, "true", 70},
+	{"large/1 set", "large", 0, 1, "", 28},
 }
 
 func readFixture(t testing.TB, name string) []byte {
@@ -44,14 +47,15 @@ func readFixture(t testing.TB, name string) []byte {
 
 // admitter returns a function that takes a real review through the routes and
 // every feature, with nothing but the network left out.
-func admitter(t testing.TB, review string, firstSet, sets int) func() {
+func admitter(t testing.TB, review string, firstSet, sets int, inject string) func() {
 	t.Helper()
 	log, metrics := slog.New(slog.DiscardHandler), prometheus.NewRegistry()
 	features := registry.New(feature.Env{Namespace: "graft-system", Stores: kube.NewCache(nil, log).NewStoreGroup(), Log: log, Metrics: metrics})
 	if err := features.Fill(func(kube.Query, func(*jsondoc.Value)) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
-	features.Put(jsondoc.Raw(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"shop"}}`).Value())
+	features.Put(jsondoc.Raw(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"shop","annotations":{"sidecar.opentelemetry.io/inject":"` + inject + `"}}}`).Value())
+	features.Put(jsondoc.Raw(readFixture(t, "collector")).Value())
 	original := string(readFixture(t, "sidecarset"))
 	for n := firstSet; n < firstSet+sets; n++ {
 		set := original
@@ -68,7 +72,7 @@ func admitter(t testing.TB, review string, firstSet, sets int) func() {
 	return func() {
 		_, _ = reader.Seek(0, io.SeekStart)
 		routes.ServeHTTP(answer, req)
-		if head := answer.body[:min(len(answer.body), 200)]; !bytes.Contains(head, []byte(`"allowed":true`)) || bytes.Contains(head, []byte("JSONPatch")) != (firstSet == 0) {
+		if head := answer.body[:min(len(answer.body), 200)]; !bytes.Contains(head, []byte(`"allowed":true`)) || bytes.Contains(head, []byte("JSONPatch")) != (firstSet == 0 || inject != "") {
 			t.Fatalf("got %s", answer.body)
 		}
 	}
@@ -89,7 +93,7 @@ func (a *keptAnswer) Write(body []byte) (int, error) {
 
 func TestPodAdmissionAllocatesLittle(t *testing.T) {
 	for _, c := range podCosts {
-		admit := admitter(t, c.review, c.firstSet, c.sets)
+		admit := admitter(t, c.review, c.firstSet, c.sets, c.inject)
 		// The least of many, since the race detector makes pools drop things at random.
 		least := testing.AllocsPerRun(1, admit)
 		for range 50 {
@@ -104,7 +108,7 @@ func TestPodAdmissionAllocatesLittle(t *testing.T) {
 func BenchmarkPodAdmission(b *testing.B) {
 	for _, c := range podCosts {
 		b.Run(c.name, func(b *testing.B) {
-			admit := admitter(b, c.review, c.firstSet, c.sets)
+			admit := admitter(b, c.review, c.firstSet, c.sets, c.inject)
 			b.ReportAllocs()
 			for b.Loop() {
 				admit()

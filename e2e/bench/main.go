@@ -20,6 +20,7 @@ var parts = []struct {
 	run  func(*bench)
 }{
 	{"cpu", (*bench).admissionCPU},
+	{"otel", (*bench).collectorCPU},
 	{"create", (*bench).podCreation},
 	{"memory", (*bench).footprint},
 	{"scale", (*bench).tenTimesFurther},
@@ -28,7 +29,7 @@ var parts = []struct {
 }
 
 func main() {
-	only := flag.String("only", "", "comma-separated parts to run: cpu, create, memory, scale, size, status (default all)")
+	only := flag.String("only", "", "comma-separated parts to run: cpu, otel, create, memory, scale, size, status (default all)")
 	rounds := flag.Int("rounds", 3, "times that each comparison is made; the median counts")
 	flag.Parse()
 	cluster.Main(func(t cluster.T) {

@@ -117,8 +117,7 @@ func checkFit(pod *jsondoc.Value, in *instance, c *collector) (obstacle string, 
 		return "metadata.annotations has no room for " + recordAnnotation + ": shorten the pod's annotations", nil
 	}
 
-	// Edits cannot be taken back, so they are tried on another view of the spec.
-	trial := jsondoc.Edit(pod.Get("spec").Raw().Value())
+	trial := jsondoc.Edit(pod.Get("spec").Fork())
 	own := len(trial.Get("initContainers").Items())
 	c.addTo(trial, nil, c.base)
 	if err := trial.Err(); err != nil {
