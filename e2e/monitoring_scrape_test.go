@@ -26,7 +26,7 @@ func TestMonitoringWithPrometheus(t *testing.T) {
 	c.StartGraft()
 	c.SetNode(cluster.Node{Name: "node"})
 	shop := c.NewNamespace()
-	for _, example := range []string{"canary/1-sidecarset.yaml", "pools/shops.yaml", "daemonset/rolling.yaml"} {
+	for _, example := range []string{"canary/1-sidecarset.yaml", "pools/shops.yaml", "daemonset/rolling.yaml", "otel/1-collector.yaml"} {
 		shop.Kubectl("apply", "-f", "examples/"+example)
 	}
 	prometheus := startPrometheus(t, c)

@@ -129,6 +129,15 @@ GraftWorkloadsLackTracing:
   labels: {severity: warning}
   summary: 2 workloads ask for a tracing sidecar and have none of Graft's.
 
+GraftPodsLackCollector:
+  firing: {'graft_otel_pods{job="graft", namespace="shop", name="main", state="missing"}': 2x70}
+  quiet:
+    graft_otel_pods{job="graft", namespace="shop", name="main", state="missing"}: 0+0x70
+    graft_otel_pods{job="graft", namespace="shop", name="main", state="outdated"}: 9x70
+    graft_otel_unserved_pods{job="graft", namespace="shop"}: 0+0x50 3x19 # a new workload
+  labels: {severity: warning, namespace: shop}
+  summary: 2 pods ask for an OpenTelemetry Collector and have none.
+
 GraftPoolWorkloadsFailing:
   firing: {'graft_pool_workloads{job="graft", kind="YurtAppSet", namespace="shops", name="till", state="failed"}': 2x70}
   quiet:
