@@ -25,8 +25,11 @@ var (
 	guardKeys       = []string{"app", "a", "example.com/app", "0"}
 	guardValues     = []string{"", "a", "ab", "app", "0"}
 	guardMarks      = []string{"example.com/list", "example.com/state"}
+	guardChoices    = []string{"", "true", "a", "a/b", "app"}
 	guardItems      = []string{"a", "ab", "b.c"}
 )
+
+const guardChoiceKey = "example.com/inject"
 
 // A guardRig puts conditions into the shipped guard, which nothing answers.
 type guardRig struct {
@@ -101,10 +104,15 @@ func guardPod(namespace string, podLabels map[string]string) *corev1.Pod {
 func guardSelects(rule feature.PodRule, pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOf(pod)
 	owned := owner != nil && owner.APIVersion == strings.TrimPrefix(rule.OwnerGroup+"/v1", "/") && owner.Kind == rule.OwnerKind && owner.Name == rule.OwnerName
+	marked := slices.Contains(strings.Split(pod.Annotations[rule.Annotation], ","), rule.Item)
+	if rule.Container != "" {
+		marked = slices.ContainsFunc(slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers), func(c corev1.Container) bool { return c.Name == rule.Container })
+	}
 	return (rule.Namespaces == nil || slices.Contains(rule.Namespaces, pod.Namespace)) &&
 		(rule.Selector == nil || rule.Selector.Matches(labels.Set(pod.Labels))) &&
 		(rule.OwnerKind == "" || owned) &&
-		!slices.Contains(strings.Split(pod.Annotations[rule.Annotation], ","), rule.Item)
+		(rule.ChoiceKey == "" || slices.Contains(rule.Choices, strings.Replace(pod.Annotations[rule.ChoiceKey], "TRUE", "true", 1))) &&
+		!marked
 }
 
 type guardDice struct{ *rand.Rand }
@@ -123,6 +131,9 @@ func (d guardDice) rule(t *testing.T) feature.PodRule {
 	rule := feature.PodRule{Annotation: d.one(guardMarks...), Item: d.one(guardItems...)}
 	if d.IntN(2) == 0 {
 		rule.Namespaces = d.some(guardNamespaces, 5)
+	}
+	if d.IntN(4) == 0 {
+		return feature.PodRule{Namespaces: rule.Namespaces, ChoiceKey: guardChoiceKey, Choices: d.some(guardChoices, 3), Container: "side"}
 	}
 	if d.IntN(4) == 0 {
 		rule.OwnerGroup, rule.OwnerKind, rule.OwnerName = d.one("apps", ""), d.one("Set", "Sets"), d.one("a", "ab")
@@ -153,6 +164,12 @@ func (d guardDice) pod() *corev1.Pod {
 	}
 	if d.IntN(2) == 0 {
 		pod.Annotations = map[string]string{d.one(guardMarks...): strings.Join(d.some(slices.Concat(guardItems, []string{"", "app=a", "a|ab", "'\n"}), 3), ",")}
+	}
+	if d.IntN(3) > 0 {
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, guardChoiceKey, d.one(append([]string{"TRUE", "A", "*", "a|app"}, guardChoices...)...))
+	}
+	if list := []*[]corev1.Container{&pod.Spec.Containers, &pod.Spec.InitContainers}[d.IntN(2)]; d.IntN(2) == 0 {
+		*list = append(*list, corev1.Container{Name: d.one("side", "sidecar"), Image: "side:1"})
 	}
 	for i := range d.IntN(3) {
 		owner := metav1.OwnerReference{APIVersion: d.one("apps/v1", "v1"), Kind: d.one("Set", "Sets"), Name: d.one("a", "ab"), UID: "1"}

@@ -156,7 +156,7 @@ service: {extensions: [health_check], pipelines: {traces: {receivers: [jaeger], 
 }
 
 func TestNamesAreCutToFit(t *testing.T) {
-	long := func(c string, n int) string { return strings.Repeat(c, n) }
+	long := strings.Repeat
 	for key, want := range map[kube.Key]string{
 		{Namespace: "shop", Name: "main"}:                 "shop.main",
 		{Namespace: long("n", 63), Name: "main"}:          long("n", 58) + ".main",

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"regexp"
 
-	yamlv3 "sigs.k8s.io/yaml/goyaml.v3" //nolint:staticcheck // the same parser, without naming another module
+	yamlv3 "sigs.k8s.io/yaml/goyaml.v3"
 
 	"github.com/graft/graft/internal/jsondoc"
 )
