@@ -73,7 +73,7 @@ func writeBusybox(file string, config image.Config, tags ...string) error {
 		{Name: "bin", Mode: fs.ModeDir | 0o755},
 		{Name: "bin/busybox", Mode: 0o755, Content: busybox},
 	}
-	for _, name := range []string{"sh", "sleep", "cat", "mkdir"} {
+	for _, name := range []string{"sh", "sleep", "cat", "mkdir", "date", "tail"} {
 		files = append(files, image.File{Name: "bin/" + name, Mode: fs.ModeSymlink | 0o777, Content: []byte("busybox")})
 	}
 	var archive bytes.Buffer
