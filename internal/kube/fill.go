@@ -7,7 +7,9 @@ import "github.com/graft/graft/internal/jsondoc"
 func FillAll(list Lister, groups ...*StoreGroup) error {
 	var queries []Query
 	stores := map[Query][]sink{}
+	var onDemand []*StoreGroup
 	for _, g := range groups {
+		onDemand = append(onDemand, g.onDemand...)
 		g.filled.Store(true)
 		for _, store := range g.stores {
 			if stores[store.query()] == nil {
@@ -20,6 +22,9 @@ func FillAll(list Lister, groups ...*StoreGroup) error {
 		if err := fill(list, query, stores[query]); err != nil {
 			return err
 		}
+	}
+	if len(onDemand) > 0 {
+		return FillAll(list, onDemand...)
 	}
 	return nil
 }
@@ -49,6 +54,9 @@ func (g *StoreGroup) Queries() []Query {
 	queries := make([]Query, len(g.stores))
 	for i, store := range g.stores {
 		queries[i] = store.query()
+	}
+	for _, child := range g.onDemand {
+		queries = append(queries, child.Queries()...)
 	}
 	return queries
 }

@@ -104,23 +104,7 @@ type Lister func(query Query, each func(obj *jsondoc.Value)) error
 // Fill is the alternative to Start for a command that looks once: it fills the
 // stores from list and marks them synced. Nothing waits on a filled store,
 // since nothing more will arrive.
-func (g *StoreGroup) Fill(list Lister) error {
-	g.filled.Store(true)
-	for _, store := range g.stores {
-		add, publish := store.beginList()
-		if err := list(store.query(), add); err != nil {
-			return err
-		}
-		store.state().final.Store(true)
-		publish("0")
-	}
-	for _, child := range g.onDemand {
-		if err := child.Fill(list); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (g *StoreGroup) Fill(list Lister) error { return FillAll(list, g) }
 
 // Filled reports whether Fill has been called. It holds from the start of Fill, so a decoder may ask.
 func (g *StoreGroup) Filled() bool { return g.filled.Load() }
