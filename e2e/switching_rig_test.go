@@ -107,8 +107,8 @@ func (r switchingRig) expectRefusal(want string, args ...string) {
 
 // switchKilled runs a switch again and again. It kills each run at its first
 // write that no earlier run made, before the answer arrives, and then calls
-// check. The last run must succeed, and its output is returned.
-func (r switchingRig) switchKilled(check func(), args ...string) string {
+// check. The last run must succeed.
+func (r switchingRig) switchKilled(check func(), args ...string) {
 	r.t.Helper()
 	var (
 		mu   sync.Mutex
@@ -139,7 +139,7 @@ func (r switchingRig) switchKilled(check func(), args ...string) string {
 		kill()
 		<-req.Context().Done()
 	})
-	for kills := 0; kills < 100; kills++ {
+	for kills := range 100 {
 		ctx, cancel := context.WithCancel(r.t.Context())
 		mu.Lock()
 		kill = cancel
@@ -152,14 +152,13 @@ func (r switchingRig) switchKilled(check func(), args ...string) string {
 				r.t.Fatalf("switch %s, after %d kills: %v\n%s", args, kills, err, out)
 			}
 			r.t.Logf("switch %s ended after %d kills", args, kills)
-			return string(out)
+			return
 		}
 		if check != nil {
 			check()
 		}
 	}
 	r.t.Fatalf("switch %s keeps making new writes", args)
-	return ""
 }
 
 // deletable matches Graft's own objects and upstream's webhooks.

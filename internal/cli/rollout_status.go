@@ -58,7 +58,7 @@ func rolloutStatus(ctx context.Context, args []string, p *Program) error {
 		return err
 	}
 	w := &waiter{
-		name: object.Target.String(), timeout: *timeout, once: !*watch, out: p.Out, terminal: isTerminal(p.Out),
+		name: object.String(), timeout: *timeout, once: !*watch, out: p.Out, terminal: isTerminal(p.Out),
 		read: func(ctx context.Context) (*feature.Rollout, error) { return object.reader.Rollout(ctx, object.Target) },
 	}
 	rollout, err := w.wait(ctx)

@@ -28,7 +28,7 @@ func (c *Cluster) check(r *Result) {
 		errs = crd.CheckMetadata(obj)
 	case r.kind.definition != nil:
 		findings := r.kind.definition.Check(r.Kind.Version, obj)
-		errs, r.Warnings = append(findings.Errors, r.metadataErrors()...), findings.Warnings
+		errs, r.Warnings = slices.Concat(findings.Errors, r.metadataErrors()), findings.Warnings
 	default:
 		errs = append(r.builtInErrors(), r.metadataErrors()...)
 	}
