@@ -48,6 +48,9 @@ func buildImages(work string) error {
 			return err
 		}
 	}
+	if err := writeCollectorImage(work); err != nil {
+		return err
+	}
 	if err := buildDockerfile(root, work); err != nil {
 		return err
 	}
