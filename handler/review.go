@@ -91,6 +91,7 @@ func (r *review) decode(body []byte) error {
 		Namespace:   fields.Get("namespace").Str(),
 		Name:        fields.Get("name").Str(),
 		DryRun:      fields.Get("dryRun").Bool(),
+		UserInfo:    fields.Get("userInfo"),
 		Object:      &r.object,
 		OldObject:   ifPresent(fields.Get("oldObject")),
 	}

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"context"
+	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -49,7 +50,29 @@ func validateApp(ctx context.Context, f *pool.Feature, req *admission.Request) e
 		old = api.DecodeApp(app.Kind, req.OldObject)
 	}
 	warnings, errs := f.ValidateApp(ctx, app, old)
-	return answerForPools(req, warnings, errs)
+	if err := answerForPools(req, warnings, errs); err != nil || old != nil {
+		return err
+	}
+	return requireRightToAdopt(ctx, f, app, req.UserInfo)
+}
+
+// requireRightToAdopt refuses a new app that would edit an existing workload, unless
+// its writer may edit that too. The policy graft-pools-rights checks every other
+// write, but it cannot see which workloads exist.
+func requireRightToAdopt(ctx context.Context, f *pool.Feature, app *api.App, user *jsondoc.Value) error {
+	if !user.Present() {
+		return nil
+	}
+	allowed, err := f.MayEditWorkloads(ctx, app, user)
+	if allowed || err != nil {
+		return err
+	}
+	names, err := f.CurrentAdoptable(ctx, app)
+	if len(names) == 0 {
+		return err
+	}
+	return admission.Denyf("you must be allowed to patch %ss in this namespace, because this %s would take over %s; ask for that right, or give it another name and selector",
+		strings.ToLower(app.WorkloadKind), app.Kind, message.List(names, ", ", 3))
 }
 
 // validateOverrider checks a YurtAppOverrider, unless only its metadata changes.

@@ -26,6 +26,8 @@ type Request struct {
 	// under generateName and in a collection delete.
 	Namespace, Name string
 	DryRun          bool
+	// UserInfo says who is writing. It is absent when a command previews a write.
+	UserInfo *jsondoc.Value
 
 	// Object is what mutators edit. On a delete its root is absent.
 	Object *jsondoc.Doc

@@ -25,6 +25,10 @@ rules:
   - apiGroups: [apps]
     resources: [deployments, statefulsets]
     verbs: [get, list, watch, create, patch, delete]
+  # To ask whether the writer of a new app may edit the workloads that it would adopt.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch, patch]

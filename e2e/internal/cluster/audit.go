@@ -55,12 +55,12 @@ func (t Tally) Requests() []Request {
 }
 
 // Writes counts writes by verb and resource, as in "patch pods/status". Refused
-// ones count; dry runs and Leases do not.
+// ones count; dry runs, access reviews and Leases do not.
 func (t Tally) Writes() map[string]int {
 	t.cluster.t.Helper()
 	writes := map[string]int{}
 	for _, r := range t.Requests() {
-		reads := r.Verb == "get" || r.Verb == "list" || r.Verb == "watch"
+		reads := r.Verb == "get" || r.Verb == "list" || r.Verb == "watch" || r.Resource == "subjectaccessreviews"
 		if !reads && r.Resource != "leases" && !strings.Contains(r.URI, "dryRun=") {
 			writes[r.Verb+" "+r.Resource]++
 		}
