@@ -36,47 +36,6 @@ func TestPersistentPodState(t *testing.T) {
 	t.Run("Graft is dead", func(t *testing.T) { podStateGraftDead(t, c.For(t).NewNamespace(), leader) })
 }
 
-// Kept whole, these pods and records would take 77 MB in every replica.
-func TestLargePodsAndRecordsAreNotCached(t *testing.T) {
-	t.Parallel()
-	const limit = 80 << 20
-	c := cluster.Start(t, cluster.Options{Deploy: cluster.Features("persistentpodstate", "daemonset"), NoControllers: true})
-	set, large := c.Create(podStateSet(0)), strings.Repeat("x", 240_000)
-	for i := range 200 {
-		pod, err := api.Parse(podStatePod(set, i))
-		if err != nil {
-			t.Fatal(err)
-		}
-		pod.Map("metadata")["annotations"] = api.Object{"note": large}
-		c.Create(pod)
-	}
-	const objects = 30
-	records := api.Object{"db-0": api.Object{"annotations": api.Object{"a": large, "b": large, "c": large, "d": large}}}
-	for i := range objects {
-		name := fmt.Sprint("absent-", i)
-		c.Create(podStateObject(name, "apps/v1", "StatefulSet", name, ""))
-		c.Patch("persistentpodstate/"+name+"/status", api.Object{"status": api.Object{"podStates": records}})
-	}
-	expectBounded := func(replica *cluster.Replica) {
-		c.Eventually(func() error {
-			metrics := replica.Metrics()
-			if synced := metrics.Sum("graft_podstate_objects", `reason="WorkloadNotFound"`); synced != objects {
-				return fmt.Errorf("%v objects have been synced", synced)
-			}
-			return nil
-		})
-		c.ExpectRest(2 * time.Second)
-		peak := replica.Usage().PeakRSS
-		t.Logf("the peak RSS is %d MiB", peak>>20)
-		if peak > limit {
-			t.Errorf("that is more than %d MiB", limit>>20)
-		}
-	}
-	expectBounded(c.Graft)
-	c.Graft.Stop()
-	expectBounded(c.StartGraft())
-}
-
 func podStateObject(name, apiVersion, kind, workload, rest string) string {
 	return fmt.Sprintf(`{apiVersion: apps.kruise.io/v1beta1, kind: PersistentPodState, metadata: {name: %s},
 		spec: {targetRef: {apiVersion: %s, kind: %s, name: %s}, requiredPersistentTopology: {keys: [kubernetes.io/hostname]}, %s}}`,

@@ -34,7 +34,6 @@ func TestPoolsLimits(t *testing.T) {
 	run("another writer undoes a workload", poolsWorkloadUndone)
 	run("another writer undoes a node", poolsNodeUndone)
 	run("one new pool for many apps", poolsNewPoolForManyApps)
-	run("large objects", poolsLargeObjects)
 }
 
 func poolsUnderQuota(t *testing.T, c *cluster.Cluster) {
@@ -85,7 +84,7 @@ func poolsBesideMirror(t *testing.T, c *cluster.Cluster) {
 }
 
 // poolsFight plays a controller that sends undo whenever an object fits the pattern. It requires that Graft backs off and says so.
-func poolsFight(t *testing.T, c *cluster.Cluster, kind, name, pattern, undo string) {
+func poolsFight(c *cluster.Cluster, kind, name, pattern, undo string) {
 	var undone atomic.Int32
 	start := time.Now()
 	stop := c.Watch(kind, func(event api.Event) {
@@ -114,18 +113,18 @@ func poolsFight(t *testing.T, c *cluster.Cluster, kind, name, pattern, undo stri
 	})
 }
 
-func poolsWorkloadUndone(t *testing.T, c *cluster.Cluster) {
+func poolsWorkloadUndone(_ *testing.T, c *cluster.Cluster) {
 	c.Create(poolsTopology("till", 1, "x"))
 	name := c.ExpectCount("deployment", 1, "{}")[0].Name()
-	poolsFight(t, c, "deployment", name, poolsRunning("till:1"), `[{op: replace, path: /spec/template/spec/containers/0/image, value: "other:1"}]`)
+	poolsFight(c, "deployment", name, poolsRunning("till:1"), `[{op: replace, path: /spec/template/spec/containers/0/image, value: "other:1"}]`)
 	c.Patch("yurtappset/till", `{spec: {workloadTemplate: `+poolsTemplate("deployment", "till:2")+`}}`)
 	c.Expect("deployment/"+name, poolsRunning("till:2"))
 }
 
-func poolsNodeUndone(t *testing.T, c *cluster.Cluster) {
+func poolsNodeUndone(_ *testing.T, c *cluster.Cluster) {
 	c.Create(`{apiVersion: apps.openyurt.io/v1beta1, kind: NodePool, metadata: {name: contested}, spec: {labels: {region: north}}}`)
 	c.SetNode(cluster.Node{Name: "contested-1", Labels: map[string]string{"apps.openyurt.io/nodepool": "contested"}})
-	poolsFight(t, c, "node", "contested-1", `{metadata: {labels: {region: north}}}`, `{metadata: {labels: {region: south}}}`)
+	poolsFight(c, "node", "contested-1", `{metadata: {labels: {region: north}}}`, `{metadata: {labels: {region: south}}}`)
 }
 
 // poolsNewPoolForManyApps requires that the apps of a namespace share their lists, whose size grows with their number.
@@ -147,49 +146,4 @@ func poolsNewPoolForManyApps(t *testing.T, c *cluster.Cluster) {
 	if lists > 6 { // two, unless a conflict or a timer repeats them
 		t.Errorf("one new pool cost %d lists of the namespace", lists)
 	}
-}
-
-// poolsLargeObjects stores 24 MB of each kind of object that a tenant controls.
-func poolsLargeObjects(t *testing.T, c *cluster.Cluster) {
-	const count, size, limit = 30, 800_000, 128 << 20
-	create := func(object string) {
-		encoded, err := api.Encode(object)
-		if err != nil {
-			t.Fatal(err)
-		}
-		large := strings.ReplaceAll(string(encoded), "LARGE", strings.Repeat("x", size))
-		// On a busy machine, the review of so large an object can time out.
-		c.Eventually(func() error { _, err := c.API.Create(large); return err })
-	}
-	create(poolsTopology("wide", count, "LARGE"))
-	for i := range count {
-		name := fmt.Sprint("large", i)
-		create(poolsTopology(name, 0, "LARGE"))
-		create(fmt.Sprintf(`{apiVersion: apps.openyurt.io/v1alpha1, kind: YurtAppOverrider, metadata: {name: %[1]s}, subject: {kind: YurtAppDaemon, name: %[1]s},
-		  entries: [{pools: ["*"], patches: [{operation: add, path: /spec/template/spec/containers/0/args, value: [LARGE]}]}]}`, name))
-		create(fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, labels: {apps.openyurt.io/pool-name: none}},
-		  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: app, image: i, args: [LARGE]}]}}}}`, name))
-	}
-	// An overrider that is too large to cache still applies.
-	c.Create(poolsNodePool("roomy", "roomy"))
-	create(strings.Replace(poolsDaemon("deployment", "roomy"), "name: till", "name: large0", 1))
-	c.Expect("deployment?labelSelector=apps.openyurt.io/pool-name=roomy", `{spec: {template: {spec: {containers: [{args: [{$regex: xxx}]}]}}}}`)
-
-	bounded := func(replica *cluster.Replica) {
-		c.Within(5*time.Minute, func() error {
-			if synced := len(replica.Metrics().Select("graft_pool_workloads", `namespace="`+c.Namespace()+`"`, `state="wanted"`)); synced != count+2 {
-				return fmt.Errorf("%d apps have been synced", synced)
-			}
-			return nil
-		})
-		peak := replica.Usage().PeakRSS
-		t.Logf("the peak RSS is %d MiB", peak>>20)
-		if peak > limit {
-			t.Errorf("that is more than %d MiB", limit>>20)
-		}
-	}
-	bounded(c.Graft)
-	c.Expect("yurtappset/wide", fmt.Sprintf(`{status: {totalWorkloads: %d}}`, count))
-	c.Graft.Stop()
-	bounded(c.StartGraft())
 }

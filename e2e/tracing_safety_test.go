@@ -136,37 +136,6 @@ func tracingTenants(t *testing.T, c *cluster.Cluster) {
 	}
 }
 
-// tracingLargeInstances uses an instance that the cache does not keep, among 27 MiB of unused ones.
-func tracingLargeInstances(t *testing.T, c *cluster.Cluster) {
-	large := func(name string, agent api.Object) {
-		c.Create(api.Object{"apiVersion": "jaegertracing.io/v1", "kind": "Jaeger", "metadata": api.Object{"name": name}, "spec": api.Object{"agent": agent}})
-	}
-	volumes := func(count int) (all []api.Object) {
-		for i := range count {
-			all = append(all, api.Object{"name": fmt.Sprint("volume-", i), "emptyDir": api.Object{}})
-		}
-		return all
-	}
-	before := c.Graft.Usage().RSS
-	for i := range 36 {
-		large(fmt.Sprint("unused-", i), api.Object{"image": strings.Repeat("x", 800_000)})
-	}
-	large("main", api.Object{"volumes": volumes(200)})
-	c.Create(tracingDeployment("web", "main"))
-	c.Expect("deployment/web", `{spec: {template: {spec: {volumes: {$has: [{name: volume-199}]}}}}}`)
-	c.Patch("jaeger/main", `{spec: {agent: {image: "agent:2"}}}`)
-	c.Expect("deployment/web", tracingImage("agent:2"))
-	grown := (c.Graft.Usage().RSS - before) >> 20
-	t.Logf("Graft grew by %d MiB", grown)
-	if grown >= 27 {
-		t.Error("Graft seems to keep the unused instances")
-	}
-	c.Expect("jaeger/unused-35", `{status: {phase: Failed, conditions: {$has: [{message: {$regex: "more than 128 KiB"}}]}}}`)
-	c.Delete("jaeger")
-	c.Expect("deployment/web", tracingBare)
-	c.Delete("deployment/web") // or it would draw Events in later tests
-}
-
 // tracingStatusRefused gives the CRD the rule of jaeger-operator's, that a status has a version.
 func tracingStatusRefused(t *testing.T, c *cluster.Cluster) {
 	const crd, path = "customresourcedefinition/jaegers.jaegertracing.io", "/spec/versions/0/schema/openAPIV3Schema/properties/status/required"

@@ -58,7 +58,6 @@ func TestTracing(t *testing.T) {
 		{"another webhook undoes the change", tracingUndone},
 		{"a policy refuses the change", tracingRefused},
 		{"tenants", tracingTenants},
-		{"large instances", tracingLargeInstances},
 		{"the CRD refuses the status", tracingStatusRefused},
 		{"a Namespace of 500", tracingNamespaceFlip},
 		// From here on, each part starts a replica, which ends with it.

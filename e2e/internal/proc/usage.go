@@ -10,6 +10,7 @@ import (
 // Usage is what a process has consumed.
 type Usage struct {
 	RSS, PeakRSS int64 // bytes
+	Anonymous    int64 // the part of RSS that no file backs
 	CPU          time.Duration
 }
 
@@ -20,7 +21,7 @@ func (p *Process) Usage() (Usage, error) {
 		return Usage{}, err
 	}
 	var u Usage
-	for field, into := range map[string]*int64{"VmRSS:": &u.RSS, "VmHWM:": &u.PeakRSS} {
+	for field, into := range map[string]*int64{"VmRSS:": &u.RSS, "VmHWM:": &u.PeakRSS, "RssAnon:": &u.Anonymous} {
 		_, rest, _ := strings.Cut(string(status), field)
 		if _, err := fmt.Sscan(rest, into); err != nil {
 			return Usage{}, fmt.Errorf("read %s %w", field, err)
