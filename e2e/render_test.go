@@ -179,6 +179,7 @@ func withoutGenerated(obj api.Object) any {
 var serverOwned = regexp.MustCompile(`(` + strings.Join([]string{
 	`metadata\.(uid|resourceVersion|generation|creationTimestamp|managedFields)`,
 	`annotations\.(kubectl\.kubernetes\.io/last-applied-configuration|deprecated\.daemonset\.template\.generation|kubernetes\.io/limit-ranger)`,
+	`^YurtApp(Set|Daemon)\.metadata\.annotations\.graft\.dev/pool-workloads`, // Graft's controller keeps it, as it does the status
 	`labels\.(kubernetes\.io/metadata\.name|(batch\.kubernetes\.io/)?(controller-uid|job-name))`,
 	`^(Deployment|StatefulSet|DaemonSet)\.spec\.(replicas|revisionHistoryLimit|progressDeadlineSeconds|podManagementPolicy|serviceName)`,
 	`^(Deployment|StatefulSet|DaemonSet)\.spec\.(strategy|updateStrategy|persistentVolumeClaimRetentionPolicy)(\..*)?`,
