@@ -15,6 +15,8 @@ import (
 
 const (
 	memoryLimitMiB = 128
+	// smallestLoadMiB is the size of the smallest set of objects. Kept whole, it would still fit the limit.
+	smallestLoadMiB = 23
 	// memoryPatience is how long a busy machine may take over one step.
 	memoryPatience = 5 * time.Minute
 
@@ -49,6 +51,13 @@ func TestMemory(t *testing.T) {
 		if peak >= memoryLimitMiB {
 			t.Errorf("want less than %d MiB", memoryLimitMiB)
 		}
+		// The heap also holds garbage, until the scrapes have made enough for a collection.
+		c.Within(memoryPatience, func() error {
+			if heap := int(replica.Metrics().Sum("go_memstats_heap_alloc_bytes")) >> 20; heap == 0 || heap >= smallestLoadMiB {
+				return fmt.Errorf("%s, the heap holds %d MiB, so Graft seems to keep one kind of object whole", when, heap)
+			}
+			return nil
+		})
 	}
 	expectBounded("under load", c.Graft)
 
