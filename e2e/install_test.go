@@ -197,7 +197,7 @@ func TestInstallation(t *testing.T) {
 func TestInstallBesideOpenKruise(t *testing.T) {
 	t.Parallel()
 	c := cluster.Start(t, cluster.Options{Deploy: cluster.Nothing, NoControllers: true, NoGraft: true})
-	runInShell(t, c, documented(t, "beside-openkruise"))
+	runInShell(t, c, documentedIn(t, "docs/install.md", "beside-openkruise"))
 	c.AwaitCRDs()
 	c.Create(openKruiseWebhook(c))
 	r := c.StartGraft()
