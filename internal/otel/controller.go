@@ -23,15 +23,15 @@ type controller struct {
 	*Feature
 	queue   *kube.Queue[restart]
 	backoff kube.Backoff[restart]
-	latest  atomic.Pointer[survey]
+	latest  atomic.Pointer[podCounts]
 }
 
 // Run runs the controller until ctx ends. It follows no pods until there is a sidecar instance.
 func (f *Feature) Run(ctx context.Context) {
 	c := &controller{Feature: f, queue: kube.NewFairQueue(f.env.Log, func(r restart) string { return r.namespace })}
-	c.latest.Store(&survey{})
-	f.metrics.survey.Store(&survey{})
-	defer f.metrics.survey.Store(nil)
+	c.latest.Store(&podCounts{})
+	f.metrics.counts.Store(&podCounts{})
+	defer f.metrics.counts.Store(nil)
 
 	if f.instances.Until(ctx, func() bool { return slices.ContainsFunc(f.instances.List(), (*instance).isSidecar) }) != nil {
 		return
@@ -42,9 +42,9 @@ func (f *Feature) Run(ctx context.Context) {
 		return
 	}
 
-	const surveyKey = "survey"
+	const countKey = "count"
 	surveys := kube.NewQueue[string](f.env.Log)
-	changed := func() { surveys.AddAfter(surveyKey, surveyInterval) }
+	changed := func() { surveys.AddAfter(countKey, surveyInterval) }
 	f.NotifyPodRules(ctx, changed)
 	f.pods.Notify(ctx, func(change kube.Change[podHandle]) {
 		if change.Old != change.New {
@@ -57,16 +57,16 @@ func (f *Feature) Run(ctx context.Context) {
 		c.queue.Run(ctx, workers, c.syncRestart)
 	}()
 	surveys.Run(ctx, 1, func(context.Context, string) error {
-		c.act(f.survey())
+		c.act(f.countPods())
 		return nil
 	})
 	<-restartsEnded
 }
 
-// act reports and queues what is new in a survey, so a state that lasts costs no requests.
-func (c *controller) act(now *survey) {
+// act reports and queues what is new in the counts, so a state that lasts costs no requests.
+func (c *controller) act(now *podCounts) {
 	before := c.latest.Swap(now)
-	c.metrics.survey.Store(now)
+	c.metrics.counts.Store(now)
 	for r := range now.restarts {
 		if !before.restarts[r] {
 			c.queue.Add(r)
@@ -89,7 +89,7 @@ func (c *controller) act(now *survey) {
 }
 
 // describe counts the pods that are Outdated or Missing, in a sentence.
-func (t *tally) describe(state feature.State) string {
+func (t *instanceCounts) describe(state feature.State) string {
 	if state == feature.Missing {
 		return message.Count(t.pods[state], "pod is missing its collector until it is recreated", "pods are missing their collector until they are recreated")
 	}

@@ -117,14 +117,14 @@ func checkFit(pod *jsondoc.Value, in *instance, c *collector) (obstacle string, 
 		return "metadata.annotations has no room for " + recordAnnotation + ": shorten the pod's annotations", nil
 	}
 
-	trial := jsondoc.Edit(pod.Get("spec").Fork())
-	own := len(trial.Get("initContainers").Items())
-	c.addTo(trial, nil, c.base)
-	if err := trial.Err(); err != nil {
+	fork := jsondoc.Edit(pod.Get("spec").Fork())
+	own := len(fork.Get("initContainers").Items())
+	c.addTo(fork, nil, c.base)
+	if err := fork.Err(); err != nil {
 		return "spec." + err.Error(), nil
 	}
-	after := podspec.Pod{Spec: trial.Root()}
-	for _, item := range trial.Get("initContainers").Items()[own:] {
+	after := podspec.Pod{Spec: fork.Root()}
+	for _, item := range fork.Get("initContainers").Items()[own:] {
 		after.Sidecars = append(after.Sidecars, podspec.Container{Value: item, Init: true})
 	}
 	for _, added := range after.Sidecars {

@@ -70,7 +70,7 @@ func (f *Feature) detailsOf(in *instance) []string {
 	if in.restarts {
 		details = append(details, "restarts the workloads whose pods are outdated or missing their collector")
 	}
-	t := f.survey().instances[in.Key()]
+	t := f.countPods().instances[in.Key()]
 	for _, state := range []feature.State{feature.Outdated, feature.Missing} {
 		if t != nil && t.pods[state] > 0 {
 			details = append(details, t.describe(state))
@@ -86,7 +86,7 @@ func (f *Feature) explainPod(ctx context.Context, pod *jsondoc.Value) ([]feature
 		return nil, err
 	}
 	class := classOf(namespace, pod)
-	st := f.standingOf(class)
+	st := f.stateOf(class)
 	exists := pod.Get("metadata", "uid").Present()
 
 	finding := feature.Finding{Rule: ruleOf(d.instance), Summary: "gets no collector: " + d.reason}
@@ -102,7 +102,7 @@ func (f *Feature) explainPod(ctx context.Context, pod *jsondoc.Value) ([]feature
 	case d.outcome == notAsked:
 		return nil, nil
 	case d.outcome == injected && exists:
-		finding.Applies, finding.Summary = true, "is missing its collector: it "+remedy(class, standing{feature.Missing, d.instance})
+		finding.Applies, finding.Summary = true, "is missing its collector: it "+remedy(class, podState{feature.Missing, d.instance})
 	case d.outcome == injected:
 		finding.Applies, finding.Summary = true, "gets the collector of "+d.instance.Key().String()+": "+d.reason
 		finding.Details = []string{"image " + f.imageOf(d.instance)}

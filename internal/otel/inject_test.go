@@ -149,7 +149,7 @@ func TestExplainAndReport(t *testing.T) {
 	reports := f.Reports()
 	expectText(t, "main", reports[0].Attention, "1 pod is missing")
 	expectText(t, "bad", reports[1].Attention, "spec.priorityClassName")
-	if s := f.survey(); len(s.restarts) != 1 || s.unserved["shop"] != 1 {
+	if s := f.countPods(); len(s.restarts) != 1 || s.unserved["shop"] != 1 {
 		t.Errorf("got the restarts %v and the unserved pods %v, want one of each", s.restarts, s.unserved)
 	}
 	explained, _ := f.Explain(t.Context(), parse(t, instanceYAML("shop/main", "", "")))

@@ -18,8 +18,8 @@ var (
 
 // metrics is a prometheus.Collector.
 type metrics struct {
-	// survey is nil except on the leader.
-	survey   atomic.Pointer[survey]
+	// counts is nil except on the leader.
+	counts   atomic.Pointer[podCounts]
 	restarts prometheus.Counter
 }
 
@@ -38,7 +38,7 @@ func (*metrics) Describe(out chan<- *prometheus.Desc) {
 }
 
 func (m *metrics) Collect(out chan<- prometheus.Metric) {
-	s := m.survey.Load()
+	s := m.counts.Load()
 	if s == nil {
 		return
 	}

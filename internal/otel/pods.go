@@ -55,62 +55,62 @@ func classOf(namespace string, pod *jsondoc.Value) podClass {
 	return class
 }
 
-// A standing compares a live pod with what it would get now.
-type standing struct {
+// A podState compares a live pod with what it would get now.
+type podState struct {
 	// state is Updated, Outdated or Missing. It is empty for a pod that would get no collector from Graft.
 	state feature.State
 	// instance is the one that the pod would get. It is nil for a Missing pod whose choice leads to none.
 	instance *instance
 }
 
-func (f *Feature) standingOf(pod podClass) standing {
+func (f *Feature) stateOf(pod podClass) podState {
 	// A collector with no record is the pod's own, or the operator's.
 	if pod.hasCollector && pod.record.hash == "" {
-		return standing{}
+		return podState{}
 	}
 	if ns, _ := f.namespaces.Get(kube.Key{Name: pod.namespace}); pod.inject == "" && ns.inject == "" {
-		return standing{}
+		return podState{}
 	}
 	choice := f.cachedChoice(pod.namespace, pod.inject)
 	if choice.Mode == tenancy.Off {
-		return standing{}
+		return podState{}
 	}
 	switch in, _ := f.resolve(choice, pod.namespace); {
 	case in == nil && pod.hasCollector:
-		return standing{}
+		return podState{}
 	case in == nil:
-		return standing{state: feature.Missing}
+		return podState{state: feature.Missing}
 	case pod.hasCollector && pod.record.hash == f.hashOf(in):
-		return standing{feature.Updated, in}
+		return podState{feature.Updated, in}
 	case pod.hasCollector:
-		return standing{feature.Outdated, in}
+		return podState{feature.Outdated, in}
 	case slices.ContainsFunc(pod.agentPorts[:], func(p port) bool { return slices.Contains(in.ports, p) }):
-		return standing{}
+		return podState{}
 	default:
-		return standing{feature.Missing, in}
+		return podState{feature.Missing, in}
 	}
 }
 
-// A survey counts the live pods by their standing.
-type survey struct {
+// podCounts counts the live pods by their state.
+type podCounts struct {
 	// instances has an entry for each valid sidecar instance.
-	instances map[kube.Key]*tally
+	instances map[kube.Key]*instanceCounts
 	// unserved counts, by namespace, the pods that ask for a collector, have none, and would get none.
 	unserved map[string]int
 	invalid  []*instance
 	restarts map[restart]bool
 }
 
-type tally struct {
+type instanceCounts struct {
 	instance *instance
 	pods     map[feature.State]int
 }
 
-func (f *Feature) survey() *survey {
-	s := &survey{instances: map[kube.Key]*tally{}, unserved: map[string]int{}, restarts: map[restart]bool{}}
+func (f *Feature) countPods() *podCounts {
+	s := &podCounts{instances: map[kube.Key]*instanceCounts{}, unserved: map[string]int{}, restarts: map[restart]bool{}}
 	for key, in := range f.instances.All() {
 		if in.isUsable() {
-			s.instances[key] = &tally{in, map[feature.State]int{}}
+			s.instances[key] = &instanceCounts{in, map[feature.State]int{}}
 			s.unserved[key.Namespace] = 0
 		} else if in.isSidecar() {
 			s.invalid = append(s.invalid, in)
@@ -122,11 +122,11 @@ func (f *Feature) survey() *survey {
 	}
 	for handle, count := range classes {
 		pod := handle.Value()
-		switch st := f.standingOf(pod); {
+		switch st := f.stateOf(pod); {
 		case st.state == "":
 		case st.instance == nil:
 			s.unserved[pod.namespace] += count
-		case s.instances[st.instance.Key()] != nil: // else it has just arrived, and the next survey counts it
+		case s.instances[st.instance.Key()] != nil: // else it has just arrived, and the next sync counts it
 			s.instances[st.instance.Key()].pods[st.state] += count
 			if willRestart(pod, st) {
 				s.restarts[restart{pod.namespace, pod.owner, st.instance.Identity, f.hashOf(st.instance)}] = true
@@ -137,6 +137,6 @@ func (f *Feature) survey() *survey {
 }
 
 // willRestart reports whether the controller tries to restart the workload of a pod that has an instance.
-func willRestart(pod podClass, st standing) bool {
+func willRestart(pod podClass, st podState) bool {
 	return st.state != feature.Updated && st.instance.restarts && pod.owner.resource != nil && pod.owner.resource != &kube.Jobs
 }

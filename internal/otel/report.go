@@ -10,7 +10,7 @@ func (f *Feature) ReportedResources() []kube.Resource { return []kube.Resource{R
 
 // Reports implements feature.Reporter. The items of a sidecar instance are the pods that choose it.
 func (f *Feature) Reports() (reports []feature.Report) {
-	s := f.survey()
+	s := f.countPods()
 	for key, t := range s.instances {
 		report := feature.Report{Resource: Resource, Key: key, Items: func() []feature.Item { return f.itemsOf(t.instance) }}
 		if t.pods[feature.Missing] > 0 {
@@ -29,13 +29,13 @@ func (f *Feature) Reports() (reports []feature.Report) {
 }
 
 func (f *Feature) itemsOf(in *instance) (items []feature.Item) {
-	standings := map[podHandle]standing{}
+	states := map[podHandle]podState{}
 	for key, handle := range f.pods.All() {
 		pod := handle.Value()
-		st, known := standings[handle]
+		st, known := states[handle]
 		if !known {
-			st = f.standingOf(pod)
-			standings[handle] = st
+			st = f.stateOf(pod)
+			states[handle] = st
 		}
 		if st.instance != in {
 			continue
@@ -53,7 +53,7 @@ func (f *Feature) itemsOf(in *instance) (items []feature.Item) {
 }
 
 // remedy says how a pod that is Outdated or Missing gets the current collector.
-func remedy(pod podClass, st standing) string {
+func remedy(pod podClass, st podState) string {
 	if willRestart(pod, st) {
 		return "gets the current collector when it is recreated; Graft restarts its workload once"
 	}
