@@ -155,6 +155,16 @@ spec:
             summary: "{{ $value }} workloads ask for a tracing sidecar and have none of Graft's."
             description: Their Events, or `graft explain`, say why. Often the Jaeger instance is missing or ambiguous.
 
+        - alert: GraftPodsLackCollector
+          expr: max by (namespace) (graft_otel_pods{job="graft", state="missing"} or graft_otel_unserved_pods{job="graft"}) > 0
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value }} pods ask for an OpenTelemetry Collector and have none."
+            description: >-
+              They choose an instance in this namespace, and are older than it or cannot hold its collector. Or they are in
+              this namespace, and their annotation leads to no valid instance. `graft explain` on a pod says which.
+
         - alert: GraftPoolWorkloadsFailing
           expr: max by (kind, namespace, name) (graft_pool_workloads{job="graft", state="failed"}) > 0
           for: 10m
