@@ -59,7 +59,7 @@ type Controller struct {
 	trust  trust
 	stores map[kube.Resource]*kube.Store[*configuration]
 	// olderReplicas is nil for a process outside the cluster.
-	olderReplicas *kube.Store[olderReplica]
+	olderReplicas *kube.Store[*olderReplica]
 	paths         knownPaths
 	backoff       kube.Backoff[kube.ObjectRef]
 	wake          chan struct{}
@@ -186,7 +186,7 @@ func (c *Controller) configurations() (all []*configuration) {
 // hasOlderReplicas reports whether the Service may lead to a replica that serves
 // only the plain paths, as it does during an upgrade or a rollback.
 func (c *Controller) hasOlderReplicas(now time.Time) bool {
-	return c.olderReplicas != nil && slices.ContainsFunc(c.olderReplicas.List(), func(r olderReplica) bool { return r.mayServe(now) })
+	return c.olderReplicas != nil && slices.ContainsFunc(c.olderReplicas.List(), func(r *olderReplica) bool { return r.mayServe(now) })
 }
 
 var errCatchingUp = errors.New("the certificate authority is being read")

@@ -66,14 +66,14 @@ type olderReplica struct {
 	killedAt time.Time
 }
 
-func decodeOlderReplica(_ kube.Key, pod *jsondoc.Value) (olderReplica, bool) {
+func decodeOlderReplica(_ kube.Key, pod *jsondoc.Value) (*olderReplica, bool) {
 	phase := corev1.PodPhase(pod.Get("status", "phase").Str())
 	ended := phase == corev1.PodSucceeded || phase == corev1.PodFailed
 	killedAt, _ := time.Parse(time.RFC3339, pod.Get("metadata", "deletionTimestamp").Str()) // zero if there is none
-	return olderReplica{killedAt}, !ended && !pod.Get("metadata", "annotations", secretPathsAnnotation).Present()
+	return &olderReplica{killedAt}, !ended && !pod.Get("metadata", "annotations", secretPathsAnnotation).Present()
 }
 
-func (r olderReplica) mayServe(now time.Time) bool {
+func (r *olderReplica) mayServe(now time.Time) bool {
 	return r.killedAt.IsZero() || now.Before(r.killedAt)
 }
 
