@@ -33,7 +33,7 @@ var podCosts = []struct {
 	{"typical/none of 1000", "typical", 1, 1000, "", 14},
 	{"typical/a collector", "typical", 1, 0, "true", 48},
 	{"large/a collector", "large", 1, 0, "true", 70},
-	{"large/1 set", "large", 0, 1, "", 28},
+	{"large/1 set", "large", 0, 1, "", 29}, // 27 without the race detector
 }
 
 func readFixture(t testing.TB, name string) []byte {
