@@ -59,13 +59,18 @@ func (s synthetic) serve(w http.ResponseWriter, req *http.Request, server http.H
 	query := req.URL.Query()
 	switch {
 	case req.Method != http.MethodGet && (strings.Contains(req.URL.Path, "/sidecarsets/") || strings.Contains(req.URL.Path, "/controllerrevisions")):
-		// The copies' hashes are those of the original, which the loop puts right, once.
+		// The copies' hashes are those of the original, which the controller puts right, once.
 		_, _ = fmt.Fprint(w, `{"metadata":{"resourceVersion":"1"}}`)
 	case !ours:
 		server.ServeHTTP(w, req)
 	case query.Has("watch"):
 		_ = http.NewResponseController(w).Flush()
-		<-req.Context().Done()
+		// Graft takes a watch that outlives its timeout to be hung, and then closes every connection.
+		seconds, _ := strconv.Atoi(query.Get("timeoutSeconds"))
+		select {
+		case <-time.After(time.Duration(seconds) * time.Second):
+		case <-req.Context().Done():
+		}
 	default:
 		first, _ := strconv.Atoi(query.Get("continue"))
 		limit, _ := strconv.Atoi(query.Get("limit"))
