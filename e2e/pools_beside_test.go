@@ -29,7 +29,7 @@ func TestPoolsBesideOpenYurt(t *testing.T) {
 	})
 	c.Create(poolsNodePool("north", "two"))
 	c.Create(poolsNodePool("south", "two"))
-	t.Run("rights", func(t *testing.T) { poolsRights(t, c.For(t).NewNamespace()) })
+	t.Run("rights", func(t *testing.T) { poolsRights(t, c.For(t).NewNamespace(), true) })
 	t.Run("a YurtAppDaemon's Deployment", func(t *testing.T) {
 		poolsBeside(t, c.For(t).NewNamespace(), "deployment", poolsDaemon("deployment", "two"),
 			`{spec: {workloadTemplate: `+poolsTemplate("deployment", "till:2")+`}}`)

@@ -11,7 +11,7 @@ import (
 )
 
 // poolsRights checks that nobody creates, edits or deletes a workload through Graft without the right to do it directly.
-func poolsRights(t *testing.T, c *cluster.Cluster) {
+func poolsRights(t *testing.T, c *cluster.Cluster, besideOpenYurt bool) {
 	user := func(name, workloads, verbs string) *api.Client {
 		c.Create(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: ` + name + `}}`)
 		c.Create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: ` + name + `}, rules: [
@@ -61,21 +61,24 @@ func poolsRights(t *testing.T, c *cluster.Cluster) {
 		expect(try.lacks, func() (api.Reply, error) { return try.who.Admit(try.body) })
 	}
 
-	// A new app edits the workloads that it adopts, even if their NodePool comes later.
-	c.Create(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: orphan, labels: {app: till, apps.openyurt.io/pool-name: a, apps.openyurt.io/ref-yurtappset: till}},
+	// Beside OpenYurt it is OpenYurt that adopts workloads, and Graft is not asked about apps.
+	if !besideOpenYurt {
+		// A new app edits the workloads that it adopts, even if their NodePool comes later.
+		c.Create(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: orphan, labels: {app: till, apps.openyurt.io/pool-name: a, apps.openyurt.io/ref-yurtappset: till}},
 	  spec: {selector: {matchLabels: {app: till}}, template: {metadata: {labels: {app: till}}, spec: {containers: [{name: app, image: "till:0"}]}}}}`)
-	updater := user("updater", "deployments", "create, update")
-	for _, app := range []string{poolsAppSet("deployment", "none"), poolsDaemon("deployment", "none"), topology} {
-		if _, err := creator.Admit(app); !strings.Contains(fmt.Sprint(err), "must be allowed to patch deployments") || !strings.Contains(fmt.Sprint(err), "take over orphan") {
-			t.Errorf("want a refusal that names the workload, got: %v", err)
+		updater := user("updater", "deployments", "create, update")
+		for _, app := range []string{poolsAppSet("deployment", "none"), poolsDaemon("deployment", "none"), topology} {
+			if _, err := creator.Admit(app); !strings.Contains(fmt.Sprint(err), "must be allowed to patch deployments") || !strings.Contains(fmt.Sprint(err), "take over orphan") {
+				t.Errorf("want a refusal that names the workload, got: %v", err)
+			}
+			for _, who := range []*api.Client{grower, updater, c.API} {
+				expect("", func() (api.Reply, error) { return who.Admit(app) })
+			}
+			expect("", func() (api.Reply, error) { return creator.Admit(strings.ReplaceAll(app, "till", "other")) })
 		}
-		for _, who := range []*api.Client{grower, updater, c.API} {
-			expect("", func() (api.Reply, error) { return who.Admit(app) })
-		}
-		expect("", func() (api.Reply, error) { return creator.Admit(strings.ReplaceAll(app, "till", "other")) })
+		expect("", func() (api.Reply, error) { return creator.Admit(strings.Replace(topology, "name: a,", "name: b,", 1)) })
+		c.Delete("deployment/orphan")
 	}
-	expect("", func() (api.Reply, error) { return creator.Admit(strings.Replace(topology, "name: a,", "name: b,", 1)) })
-	c.Delete("deployment/orphan")
 
 	c.Create(strings.Replace(poolsAppSet("deployment", "none"), "nodepoolSelector", "pools: [a], nodepoolSelector", 1))
 	c.Create(topology)

@@ -70,7 +70,7 @@ func TestPools(t *testing.T) {
 		poolsEnsureGraft(c)
 		t.Run(name, func(t *testing.T) { test(t, c.For(t).NewNamespace()) })
 	}
-	run("rights", poolsRights)
+	run("rights", func(t *testing.T, c *cluster.Cluster) { poolsRights(t, c, false) })
 	run("a workload that lost its label is not made twice", poolsLostLabel)
 	run("tracing and pools share a workload", poolsWithTracing)
 	run("the second way to install wins", poolsBothInstalled)
