@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -78,15 +77,12 @@ func BenchmarkPools500(b *testing.B) {
 // with 300 YurtAppSets in a namespace over those with 30. Run it with -benchtime 1x.
 func BenchmarkNewNodePool(b *testing.B) {
 	c := cluster.Start(b, cluster.Options{NoControllers: true, Deploy: cluster.Features("pools")})
-	bytesRead := func() (read float64) {
-		counts, err := os.ReadFile(fmt.Sprintf("/proc/%d/io", c.Graft.PID()))
-		if err == nil {
-			_, err = fmt.Sscanf(string(counts), "rchar: %f", &read)
-		}
+	bytesRead := func() float64 {
+		read, err := c.Graft.BytesRead()
 		if err != nil {
 			b.Fatal(err)
 		}
-		return read
+		return float64(read)
 	}
 	measure := func(apps int) float64 {
 		c := c.NewNamespace()

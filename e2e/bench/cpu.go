@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 )
 
@@ -10,20 +8,20 @@ import (
 const typicalRequests, largeRequests = 20000, 10000
 
 func (b *bench) admissionCPU() {
-	b.startGraft()
+	b.startCluster()
 	typical := b.review("typical")
-	table("Server CPU per admission", "Floor", "Graft", "Ratio", "Range of the rounds")
+	b.table("Server CPU per admission", "Floor", "Graft", "Ratio", "Range of the rounds")
 	b.haveSets(1)
 	b.compareCPU("Typical pod (6.6 KB), 1 set that matches", typical, typicalRequests, true)
 	b.compareCPU("Large pod (67 KB), 1 set", b.review("large"), largeRequests, true)
 	b.haveSets(1000)
 	b.compareCPU("Typical pod, 1 of 1,000 sets", typical, typicalRequests, true)
-	b.compareCPU("Typical pod, none of 1,000", unselected(typical), typicalRequests, false)
+	b.compareCPU("Typical pod, none of 1,000", b.reviewOf("wishlist"), typicalRequests, false)
 }
 
 func (b *bench) compareCPU(title string, review []byte, requests int, wantPatch bool) {
 	floor, graft, ratios := b.alternate(review, requests, wantPatch)
-	row("%s | %.0f µs | %.0f µs | %.2f× | %.2f to %.2f", title, floor, graft, median(ratios), slices.Min(ratios), slices.Max(ratios))
+	b.row("%s | %.0f µs | %.0f µs | %.2f× | %.2f to %.2f", title, floor, graft, median(ratios), slices.Min(ratios), slices.Max(ratios))
 }
 
 // alternate returns each side's median CPU per admission, and each round's ratio.
@@ -31,24 +29,9 @@ func (b *bench) alternate(review []byte, requests int, wantPatch bool) (floor, g
 	floorServer := b.startFloor(review)
 	defer floorServer.Kill()
 	var floors, grafts []float64
-	for range b.rounds {
+	for range 3 {
 		costs := b.cpuPerAdmission(review, requests, wantPatch, floorServer, b.graftServer())
 		floors, grafts, ratios = append(floors, costs[0]), append(grafts, costs[1]), append(ratios, costs[1]/costs[0])
 	}
 	return median(floors), median(grafts), ratios
-}
-
-// reviewSizes shows how time and memory grow with a review, by giving the
-// typical pod ever more environment variables.
-func (b *bench) reviewSizes() {
-	b.startGraft()
-	b.haveSets(1)
-	table("Review", "Graft's CPU per admission", "For each KB", "Peak RSS, 4 at a time")
-	for _, step := range []struct{ variables, requests int }{{0, 12000}, {600, 4000}, {6600, 600}, {65000, 60}} {
-		variable := fmt.Sprintf(`{"name":"PADDING","value":"%061d"},`, 0)
-		review := bytes.Replace(b.review("typical"), []byte(`"env":[`), append([]byte(`"env":[`), bytes.Repeat([]byte(variable), step.variables)...), 1)
-		b.startGraft()
-		cpu, kilobytes := b.cpuPerAdmission(review, step.requests, true, b.graftServer())[0], float64(len(review))/1000
-		row("%.1f KB | %.0f µs | %.1f µs | %.0f MiB", kilobytes, cpu, cpu/kilobytes, mebibytes(b.graft.Usage().PeakRSS))
-	}
 }

@@ -9,7 +9,7 @@ import (
 // podCreation times real creates through the API server. Pods of the namespace
 // "floor" go to the floor instead of to Graft's webhook and the guard's conditions.
 func (b *bench) podCreation() {
-	b.startGraft()
+	b.startCluster()
 	b.Create(`{apiVersion: v1, kind: Namespace, metadata: {name: floor}}`)
 	const spareFloor = `[{op: add, path: /webhooks/0/namespaceSelector/matchExpressions/0/values/-, value: floor}]`
 	b.Patch("mutatingwebhookconfiguration/graft-pods", spareFloor)
@@ -23,17 +23,17 @@ func (b *bench) podCreation() {
     rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]}]}`,
 		floor.url, base64.StdEncoding.EncodeToString(b.CA)))
 
-	table("Pod creation through the API server, p50", "Floor", "Graft", "Ratio")
+	b.table("Pod creation through the API server, p50", "Floor", "Graft", "Ratio")
 	for _, sets := range []int{1, 1000} {
 		b.haveSets(sets)
 		b.AwaitWebhookConfigurations()
 		var floors, grafts []float64
-		for range 3 * b.rounds {
+		for range 3 * 3 {
 			floors, grafts = append(floors, b.timeCreates("floor")...), append(grafts, b.timeCreates("shop")...)
 		}
-		row("Sets: %d | %.2f ms | %.2f ms | %.2f×", sets, median(floors), median(grafts), median(grafts)/median(floors))
+		b.row("Sets: %d | %.2f ms | %.2f ms | %.2f×", sets, median(floors), median(grafts), median(grafts)/median(floors))
 	}
-	row("API calls by Graft while it admits 1,000 pods | | %d | ", b.callsWhileAdmitting(1000))
+	b.row("API calls by Graft while it admits 1,000 pods | | %d | ", b.callsWhileAdmitting(1000))
 }
 
 // timeCreates creates pods one after another, and returns the milliseconds that each took.

@@ -13,13 +13,17 @@ import (
 	"github.com/graft/graft/e2e/internal/cluster"
 )
 
-// nthCopy renames the first SidecarSet, or its revision. Only the first matches the pods of the reviews.
-func nthCopy(original string, n int) string {
-	app := fmt.Sprintf("service-%04d", n)
+// appOf returns the app whose pods the nth SidecarSet selects. The reviews are of the first one's.
+func appOf(n int) string {
 	if n == 0 {
-		app = "checkout"
+		return "checkout"
 	}
-	return strings.NewReplacer("log-agent-0000", fmt.Sprintf("log-agent-%04d", n), "checkout", app).Replace(original)
+	return fmt.Sprintf("service-%04d", n)
+}
+
+// nthCopy renames the first SidecarSet.
+func nthCopy(original string, n int) string {
+	return strings.NewReplacer("log-agent-0000", fmt.Sprintf("log-agent-%04d", n), "checkout", appOf(n)).Replace(original)
 }
 
 // haveSets creates SidecarSets until there are count, and waits for Graft to fall idle.
@@ -27,7 +31,7 @@ func (b *bench) haveSets(count int) {
 	first, set := b.sets, string(b.review("sidecarset"))
 	b.createAll(count-first, func(i int) any { return nthCopy(set, first+i) })
 	b.sets = count
-	b.Within(10*time.Minute, func() error {
+	b.Within(patience, func() error {
 		time.Sleep(time.Second)
 		if made := len(b.In(cluster.SystemNamespace).List("controllerrevision")); made < count {
 			return fmt.Errorf("%d of %d revisions are made", made, count)
@@ -39,11 +43,11 @@ func (b *bench) haveSets(count int) {
 
 // awaitIdle waits until Graft uses next to no CPU.
 func (b *bench) awaitIdle() {
-	b.Within(10*time.Minute, func() error {
+	b.Within(patience, func() error {
 		before := b.graft.Usage().CPU
-		time.Sleep(3 * time.Second)
-		if used := b.graft.Usage().CPU - before; used > 40*time.Millisecond {
-			return fmt.Errorf("graft still uses %v of CPU in 3 s", used)
+		time.Sleep(time.Second)
+		if used := b.graft.Usage().CPU - before; used > 30*time.Millisecond {
+			return fmt.Errorf("graft still uses %v of CPU in a second", used)
 		}
 		return nil
 	})
@@ -87,9 +91,10 @@ func (b *bench) review(name string) []byte {
 	return bytes.TrimSpace(review)
 }
 
-// unselected returns a review whose pod no set selects.
-func unselected(review []byte) []byte {
-	return bytes.Replace(review, []byte(`"app.kubernetes.io/name":"checkout"`), []byte(`"app.kubernetes.io/name":"wishlist"`), 1)
+// reviewOf returns the typical review, with a pod of this app.
+func (b *bench) reviewOf(app string) []byte {
+	const label = `"app.kubernetes.io/name":`
+	return bytes.Replace(b.review("typical"), []byte(label+`"checkout"`), fmt.Appendf(nil, "%s%q", label, app), 1)
 }
 
 // podIn returns the pod of a review.
@@ -97,25 +102,4 @@ func (b *bench) podIn(review []byte) api.Object {
 	parsed, err := api.Parse(review)
 	b.must(err)
 	return parsed.Map("request.object")
-}
-
-// unrelatedPods returns a maker of pods that no rule selects, five to an app.
-func (b *bench) unrelatedPods() func(i int) string {
-	pod := b.podIn(b.review("typical")).String()
-	return func(i int) string {
-		return strings.NewReplacer("checkout", fmt.Sprint("app-", i/5), "57db9c7cc8", fmt.Sprintf("%010x", i/5*7919)).Replace(pod)
-	}
-}
-
-// deploymentOf returns a Deployment whose template is pod.
-func deploymentOf(pod api.Object) api.Object {
-	labels := pod.Map("metadata.labels")
-	return api.Object{
-		"apiVersion": "apps/v1", "kind": "Deployment",
-		"metadata": api.Object{"name": labels["app.kubernetes.io/name"], "namespace": pod.Namespace(), "labels": labels},
-		"spec": api.Object{
-			"replicas": 5, "selector": api.Object{"matchLabels": labels},
-			"template": api.Object{"metadata": api.Object{"labels": labels}, "spec": pod["spec"]},
-		},
-	}
 }

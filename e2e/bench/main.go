@@ -1,80 +1,134 @@
 // Command bench measures the real binary, with every feature installed on a real
-// control plane, beside a webhook that does nothing. It prints Markdown tables.
+// control plane. It prints the Markdown tables of docs/performance.md.
 // It needs Linux, and an otherwise idle machine.
 package main
 
 import (
 	"flag"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/graft/graft/e2e/internal/api"
 	"github.com/graft/graft/e2e/internal/cluster"
 )
+
+// patience is how long a part waits for any one thing before it fails.
+const patience = 3 * time.Minute
 
 var parts = []struct {
 	name string
 	run  func(*bench)
 }{
+	{"ready", (*bench).timeUntilReady},
+	{"follower", (*bench).followerCost},
+	{"leader", (*bench).largestCluster},
+	{"sets", (*bench).manySets},
+	{"sizing", (*bench).sizing},
 	{"cpu", (*bench).admissionCPU},
 	{"otel", (*bench).collectorCPU},
 	{"create", (*bench).podCreation},
-	{"memory", (*bench).footprint},
-	{"scale", (*bench).tenTimesFurther},
-	{"size", (*bench).reviewSizes},
-	{"status", (*bench).statusCommand},
 }
 
 func main() {
-	only := flag.String("only", "", "comma-separated parts to run: cpu, otel, create, memory, scale, size, status (default all)")
-	rounds := flag.Int("rounds", 3, "times that each comparison is made; the median counts")
+	var names []string
+	for _, part := range parts {
+		names = append(names, part.name)
+	}
+	only := flag.String("only", strings.Join(names, ","), "comma-separated parts to run")
+	scale := flag.Float64("scale", 1, "share of the objects and requests to use, from 0.02 to 1, for a quick trial")
 	flag.Parse()
 	cluster.Main(func(t cluster.T) {
+		chosen := strings.Split(*only, ",")
+		for _, name := range chosen {
+			if !slices.Contains(names, name) {
+				t.Fatalf("-only: %q is not one of %s", name, strings.Join(names, ", "))
+			}
+		}
 		dir, err := os.MkdirTemp("", "graft-bench-")
-		b := &bench{t: t, dir: dir, rounds: *rounds}
+		b := bench{t: t, dir: dir, scale: *scale, report: &report{}}
 		b.must(err)
 		t.Cleanup(func() { _ = os.RemoveAll(dir) })
-		b.graftBinary, b.floorBinary = b.build("graft", "."), b.build("floor", "./e2e/bench/floor")
+		b.graftBinary, b.floorBinary, b.environment = b.build("graft", "."), b.build("floor", "./e2e/bench/floor"), b.shippedEnvironment()
+
+		var failed []string
 		for _, part := range parts {
-			if *only == "" || slices.Contains(strings.Split(*only, ","), part.name) {
-				b.runApart(part.run)
+			if slices.Contains(chosen, part.name) && !b.runApart(part.name, part.run) {
+				failed = append(failed, part.name)
 			}
+		}
+		b.print()
+		if len(failed) > 0 {
+			t.Fatalf("These parts failed, so their rows are missing: %s", strings.Join(failed, ", "))
 		}
 	})
 }
 
 // A bench is one run, and the cluster of the part that is running.
 type bench struct {
+	*report
 	t                        cluster.T
 	dir                      string
-	rounds                   int
+	scale                    float64
 	graftBinary, floorBinary string
+	environment              []string
 
 	*cluster.Cluster
 	graft *cluster.Replica
 	sets  int // how many SidecarSets have been made
 }
 
-// runApart gives a part a cluster of its own, and stops it afterwards.
-func (b bench) runApart(part func(*bench)) {
-	b.Cluster = cluster.Start(b.t, cluster.Options{NoControllers: true, NoGraft: true, Direct: true})
-	b.Create(`{apiVersion: v1, kind: Namespace, metadata: {name: shop}}`)
-	part(&b)
-	b.graft.Kill()
-	b.APIServer.Kill()
-	b.Etcd.Kill()
+// runApart runs a part on a copy of the bench, and reports whether it succeeded.
+func (b bench) runApart(name string, part func(*bench)) bool {
+	began := time.Now()
+	return cluster.Apart(b.t, func(t cluster.T) {
+		b.t = t
+		part(&b)
+		t.Logf("The part %q took %.0f s.", name, time.Since(began).Seconds())
+	})
 }
 
-// startGraft starts the one replica, in place of any earlier one.
-func (b *bench) startGraft(args ...string) {
+// startCluster gives the part a control plane of its own, and one replica.
+func (b *bench) startCluster(apiServerFlags ...string) {
+	b.Cluster = cluster.Start(b.t, cluster.Options{NoControllers: true, NoGraft: true, Direct: true, APIServerFlags: apiServerFlags})
+	b.Create(`{apiVersion: v1, kind: Namespace, metadata: {name: shop}}`)
+	b.startGraft()
+	b.AwaitWebhookConfigurations()
+}
+
+// startGraft starts a replica in place of the last one, and returns how long it took to be ready.
+func (b *bench) startGraft(args ...string) time.Duration {
 	if b.graft != nil {
 		b.graft.Stop()
 	}
-	b.graft = b.Launch(exec.Command(b.graftBinary, append([]string{"serve", "--shutdown-delay", "0s"}, args...)...))
+	cmd := exec.Command(b.graftBinary, append([]string{"serve", "--shutdown-delay", "0s"}, args...)...)
+	cmd.Env = append(os.Environ(), b.environment...)
+	began := time.Now()
+	b.graft = b.Launch(cmd)
+	// AwaitReady alone asks too seldom to time a start.
+	for b.graft.Ready() != nil && b.graft.Running() && time.Since(began) < patience {
+		time.Sleep(2 * time.Millisecond)
+	}
+	took := time.Since(began)
 	b.graft.AwaitReady()
+	return took
+}
+
+// shippedEnvironment returns the variables that deploy/ gives Graft's container.
+func (b *bench) shippedEnvironment() (variables []string) {
+	text, err := os.ReadFile(cluster.Path(b.t, "deploy", "02-server.yaml"))
+	b.must(err)
+	objects, err := api.ParseAll(text)
+	b.must(err)
+	for _, obj := range objects {
+		for _, variable := range obj.Items("spec.template.spec.containers.0.env") {
+			variables = append(variables, variable.Str("name")+"="+variable.Str("value"))
+		}
+	}
+	return variables
 }
 
 // build builds a program as a release is built.
@@ -86,17 +140,14 @@ func (b *bench) build(name, pkg string) string {
 	return binary
 }
 
+// scaled returns the share of a count that -scale asks for.
+func (b *bench) scaled(count int) int { return max(1, int(b.scale*float64(count))) }
+
 func (b *bench) must(err error) {
 	if err != nil {
 		b.t.Fatalf("%v", err)
 	}
 }
-
-func table(columns ...string) {
-	fmt.Printf("\n| %s |\n|%s\n", strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
-}
-
-func row(format string, args ...any) { fmt.Printf("| "+format+" |\n", args...) }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 

@@ -8,7 +8,7 @@ import (
 
 // collectorCPU measures a pod that gets a collector, and what the feature costs a pod that wants none.
 func (b *bench) collectorCPU() {
-	b.startGraft()
+	b.startCluster()
 	typical := b.review("typical")
 	b.Create(string(b.review("collector")))
 
@@ -22,17 +22,17 @@ func (b *bench) collectorCPU() {
 		return costs[1] / costs[0]
 	}
 	var ratios []float64
-	for range b.rounds {
+	for range 3 {
 		with := costOverFloor()
 		b.In(cluster.SystemNamespace).Delete("configmap/graft-feature-otel")
 		ratios = append(ratios, with/costOverFloor())
 		b.Create(`{apiVersion: v1, kind: ConfigMap, metadata: {name: graft-feature-otel, namespace: graft-system, labels: {graft.dev/feature: otel}}}`)
 	}
-	table("Server CPU per admission", "With the feature otel over without it", "Range of the rounds")
-	row("Typical pod that wants no collector | %.2f× | %.2f to %.2f", median(ratios), slices.Min(ratios), slices.Max(ratios))
+	b.table("Server CPU per admission", "With the feature otel over without it", "Range of the rounds")
+	b.row("Typical pod that wants no collector | %.2f× | %.2f to %.2f", median(ratios), slices.Min(ratios), slices.Max(ratios))
 
 	b.Patch("namespace/shop", `{metadata: {annotations: {sidecar.opentelemetry.io/inject: "true"}}}`)
 	b.startGraft()
-	table("Server CPU per admission", "Floor", "Graft", "Ratio", "Range of the rounds")
+	b.table("Server CPU per admission", "Floor", "Graft", "Ratio", "Range of the rounds")
 	b.compareCPU("Typical pod that gets a collector", typical, typicalRequests, true)
 }

@@ -1,92 +1,220 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"net/http"
+	"math"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// tenTimesFurther goes past what etcd on a small machine takes. A proxy gives
-// Graft synthetic pods, and copies of one real SidecarSet and its revision.
-func (b *bench) tenTimesFurther() {
-	b.startGraft()
-	b.haveSets(1)
-	set := b.API.At("apps.kruise.io/v1beta1")
-	stored, err := set.Get("sidecarset/log-agent-0000")
-	b.must(err)
-	revision := b.In("graft-system").List("controllerrevision")[0]
-	copies := func(original string) func(int) string {
-		return func(i int) string {
-			return strings.ReplaceAll(nthCopy(original, i), stored.UID(), fmt.Sprintf("%s%012d", stored.UID()[:24], i))
-		}
-	}
-	pod := b.unrelatedPods()
-	storedPod := func(i int) string {
-		return strings.Replace(pod(i), `"generateName":`, fmt.Sprintf(`"name":"app-%d-%010x-%05d","uid":"%036d","resourceVersion":"1","generateName":`, i/5, i, i%5, i), 1)
-	}
-
-	table("Sets", "Pods", "Ready after", "Graft's CPU until idle", "RSS", "Peak RSS", "CPU per admission", "Over the floor's")
-	for _, size := range []struct{ sets, pods int }{{1, 15000}, {1, 150000}, {1000, 0}, {10000, 0}, {10000, 150000}} {
-		kubeconfig := b.Interpose(synthetic{
-			"/api/v1/pods": {size.pods, storedPod},
-			"/apis/apps.kruise.io/v1beta1/sidecarsets":                  {size.sets, copies(stored.String())},
-			"/apis/apps/v1/namespaces/graft-system/controllerrevisions": {size.sets, copies(revision.String())},
-		}.serve)
-		b.graft.Stop()
-		b.graft = nil
-		began := time.Now()
-		b.startGraft("--kubeconfig", kubeconfig)
-		ready := time.Since(began)
-		b.awaitIdle()
-		usage := b.graft.Usage()
-		_, cpu, ratios := b.alternate(b.review("typical"), typicalRequests, true)
-		row("%d | %d | %.1f s | %.1f s | %.0f MiB | %.0f MiB | %.0f µs | %.2f×", size.sets, size.pods,
-			ready.Seconds(), usage.CPU.Seconds(), mebibytes(usage.RSS), mebibytes(usage.PeakRSS), cpu, median(ratios))
-	}
+// largest is the largest cluster that Kubernetes supports.
+func (b *bench) largest() size {
+	return size{sets: b.scaled(1000), nodes: b.scaled(5000), daemonSets: b.scaled(100), injectedPods: b.scaled(150000), midRollout: true}
 }
 
-// synthetic maps the path of a collection to the objects that it seems to hold.
-type synthetic map[string]struct {
-	count int
-	item  func(i int) string
+func (b *bench) filledProxy(s *samples, n size) *proxy {
+	p := b.newProxy(s)
+	p.addSurroundings(n)
+	p.addSets(n)
+	p.addPods(n)
+	return p
 }
 
-func (s synthetic) serve(w http.ResponseWriter, req *http.Request, server http.Handler) {
-	objects, ours := s[req.URL.Path]
-	query := req.URL.Query()
-	switch {
-	case req.Method != http.MethodGet && (strings.Contains(req.URL.Path, "/sidecarsets/") || strings.Contains(req.URL.Path, "/controllerrevisions")):
-		// The copies' hashes are those of the original, which the controller puts right, once.
-		_, _ = fmt.Fprint(w, `{"metadata":{"resourceVersion":"1"}}`)
-	case !ours:
-		server.ServeHTTP(w, req)
-	case query.Has("watch"):
-		_ = http.NewResponseController(w).Flush()
-		// Graft takes a watch that outlives its timeout to be hung, and then closes every connection.
-		seconds, _ := strconv.Atoi(query.Get("timeoutSeconds"))
-		select {
-		case <-time.After(time.Duration(seconds) * time.Second):
-		case <-req.Context().Done():
+// timeUntilReady starts the only replica, which therefore leads, by turns with and without pods.
+func (b *bench) timeUntilReady() {
+	s, pods := b.startWithSamples(), b.largest().injectedPods
+	proxies := []*proxy{b.filledProxy(s, size{sets: 1, nodes: 1}), b.filledProxy(s, size{sets: 1, nodes: 1, injectedPods: pods})}
+	var seconds [2][]float64
+	for began := time.Now(); len(seconds[0]) < 15 && time.Since(began) < 20*time.Second; {
+		for side, p := range proxies {
+			seconds[side] = append(seconds[side], b.startGraft("--kubeconfig", p.kubeconfig).Seconds())
+			b.must(b.admit(1))
 		}
-	default:
-		first, _ := strconv.Atoi(query.Get("continue"))
-		limit, _ := strconv.Atoi(query.Get("limit"))
-		end, next := min(first+limit, objects.count), ""
-		if end < objects.count {
-			next = strconv.Itoa(end)
-		}
-		page := bufio.NewWriterSize(w, 64<<10)
-		_, _ = fmt.Fprintf(page, `{"metadata":{"resourceVersion":"1","continue":%q},"items":[`, next)
-		for i := first; i < end; i++ {
-			if i > first {
-				_ = page.WriteByte(',')
+	}
+	none, many := median(seconds[0]), median(seconds[1])
+	b.limit(fmt.Sprintf("Time until a replica is ready, with %s pods over none (%.2f s, %.2f s)", thousands(pods), many, none), "%.2f×", many/none, 2, 1.1)
+}
+
+func (b *bench) followerCost() {
+	s, pods := b.startWithSamples(), b.scaled(10000)
+	sizes := []size{{sets: 1, nodes: 1}, {sets: 1, nodes: 1, injectedPods: pods}}
+	var rss, read [2][]float64
+	for range 3 {
+		for side, n := range sizes {
+			p := b.filledProxy(s, n)
+			p.leaseTaken.Store(true)
+			b.startGraft("--kubeconfig", p.kubeconfig)
+			b.awaitIdle()
+			// Then every pod changes.
+			for _, pod := range p.collections["pods"].objects {
+				p.collections["pods"].store("MODIFIED", *pod)
 			}
-			_, _ = page.WriteString(objects.item(i))
+			b.awaitIdle()
+			bytes, err := b.graft.BytesRead()
+			b.must(err)
+			rss[side], read[side] = append(rss[side], mebibytes(b.graft.Usage().RSS)), append(read[side], float64(bytes)/1e6)
+			b.must(b.admit(1))
 		}
-		_, _ = page.WriteString("]}")
-		_ = page.Flush() // it fails only if Graft has gone
 	}
+	b.limit("A follower's RSS, with "+thousands(pods)+" pods over none", "%+.1f MiB", median(rss[1])-median(rss[0]), 3, 0)
+	b.limit("A follower's bytes read, with "+thousands(pods)+" pods over none", "%+.1f MB", median(read[1])-median(read[0]), 1, 0)
+}
+
+// largestCluster measures a leader that finds the pods in a list, that must list them again, and that sees them come.
+func (b *bench) largestCluster() {
+	s, n := b.startWithSamples(), b.largest()
+	measure := func(p *proxy, how string) {
+		b.awaitRollout(p, n)
+		b.awaitCached(p, n)
+		b.limit(fmt.Sprintf("Leader's peak RSS with %s pods in mid-rollout, %s", thousands(n.injectedPods), how), "%.1f MiB", mebibytes(b.graft.Usage().PeakRSS), 200, 128)
+	}
+
+	p := b.filledProxy(s, n)
+	b.startGraft("--kubeconfig", p.kubeconfig)
+	b.admitWhileListing(p, n)
+	measure(p, "from a list")
+
+	pods := p.collections["pods"]
+	pods.listed.Store(0)
+	pods.expire()
+	b.awaitCount(p, "pods listed again", pods.listed.Load, n.injectedPods)
+	measure(p, "after a second list")
+
+	p = b.newProxy(s)
+	b.startGraft("--kubeconfig", p.kubeconfig)
+	b.awaitIdle()
+	p.addSurroundings(n)
+	b.awaitIdle()
+	p.addSets(n)
+	b.awaitIdle()
+	p.addPods(n)
+	b.awaitCount(p, "pods watched", p.collections["pods"].watched.Load, n.injectedPods)
+	measure(p, "from watch events")
+}
+
+// admitWhileListing sends reviews from when a new leader is ready until it has listed the pods.
+func (b *bench) admitWhileListing(p *proxy, n size) {
+	began, slowest, admitted := time.Now(), time.Duration(0), 0
+	b.awaitCount(p, "pods listed", func() int64 {
+		asked := time.Now()
+		b.must(b.admit(n.sets))
+		listed := p.collections["pods"].listed.Load()
+		if listed < int64(n.injectedPods) {
+			slowest, admitted = max(slowest, time.Since(asked)), admitted+1
+		}
+		return listed
+	}, n.injectedPods)
+	if admitted == 0 {
+		b.limit("A new leader admitted nothing while it listed the pods", "%.2f s", math.Inf(1), webhookTimeout, 1)
+		return
+	}
+	b.limit(fmt.Sprintf("Slowest of %d admissions while a new leader lists the pods (%.0f s)", admitted, time.Since(began).Seconds()), "%.2f s", slowest.Seconds(), webhookTimeout, 1)
+}
+
+const webhookTimeout = 5 // seconds
+
+// awaitRollout waits for more writes than the budgets allow at once, which Graft
+// sends only if it has seen the earlier ones come back.
+func (b *bench) awaitRollout(p *proxy, n size) {
+	b.awaitCount(p, "sidecars upgraded", p.upgrades.Load, int(p.upgrades.Load())+2*n.sets)
+	// The DaemonSets are quicker, and may be done by now.
+	b.awaitCount(p, "pods of DaemonSets replaced", p.deletes.Load, 3*n.daemonSets)
+}
+
+// awaitCached waits until the leader's metrics count the objects. A pod that is being replaced may be missing.
+func (b *bench) awaitCached(p *proxy, n size) {
+	b.Within(patience, func() error {
+		b.must(p.err())
+		m := b.graft.Metrics()
+		sets, pods, daemonPods := len(m.Select("graft_sidecarset_rollout_complete")), int(m.Sum("graft_sidecarset_pods", `state="matched"`)), int(m.Sum("graft_daemonset_nodes"))
+		if sets == n.sets && pods >= n.injectedPods-2*n.daemonSets && daemonPods == n.daemonPods() {
+			return nil
+		}
+		time.Sleep(2 * time.Second) // a scrape takes memory too
+		return fmt.Errorf("graft counts %d sets, %d injected pods and %d pods of DaemonSets in %+v", sets, pods, daemonPods, n)
+	})
+}
+
+func (b *bench) awaitCount(p *proxy, what string, count func() int64, want int) {
+	b.Within(patience, func() error {
+		b.must(p.err())
+		if got := count(); got < int64(want) {
+			return fmt.Errorf("%d of %d %s", got, want, what)
+		}
+		return nil
+	})
+}
+
+// admit requires a sidecar from the last of so many sets.
+func (b *bench) admit(sets int) error {
+	c := newCaller(b.graftServer().url, b.reviewOf(appOf(sets-1)))
+	defer c.client.CloseIdleConnections()
+	patch, err := c.call()
+	if want := fmt.Sprintf("log-agent-%04d", sets-1); err == nil && !strings.Contains(string(patch), want) {
+		return fmt.Errorf("the patch lacks %s: %s", want, patch)
+	}
+	return err
+}
+
+func (b *bench) manySets() {
+	s, n := b.startWithSamples(), size{sets: b.scaled(10000)}
+	measure := func(p *proxy, how string) {
+		b.awaitIdle()
+		b.awaitCached(p, n)
+		b.must(b.admit(n.sets))
+		b.limit("RSS with "+thousands(n.sets)+" sets, "+how, "%.1f MiB", mebibytes(b.graft.Usage().RSS), 128, 64)
+	}
+	p := b.filledProxy(s, n)
+	b.startGraft("--kubeconfig", p.kubeconfig)
+	measure(p, "from a list")
+
+	p = b.newProxy(s)
+	b.startGraft("--kubeconfig", p.kubeconfig)
+	b.awaitIdle()
+	p.addSurroundings(n)
+	b.awaitIdle()
+	p.addSets(n)
+	b.awaitCount(p, "sets watched", p.collections["sidecarsets"].watched.Load, n.sets)
+	measure(p, "from watch events")
+}
+
+// sizing measures the peak RSS of replicas that have listed one kind of object, admitted pods and been scraped.
+func (b *bench) sizing() {
+	s := b.startWithSamples()
+	peaks := func(n size) (leader, follower float64) {
+		p := b.filledProxy(s, n)
+		peak := func() float64 {
+			b.startGraft("--kubeconfig", p.kubeconfig)
+			b.awaitIdle()
+			if !p.leaseTaken.Load() {
+				b.awaitCached(p, n)
+			}
+			b.cpuPerAdmission(b.review("typical"), 2000, true, b.graftServer())
+			return mebibytes(b.graft.Usage().PeakRSS)
+		}
+		leader = peak()
+		p.leaseTaken.Store(true)
+		return leader, peak()
+	}
+	sets, pods, nodes, manySets := b.scaled(100), b.scaled(50000), b.scaled(5000), b.scaled(5000)
+	baseLeader, baseFollower := peaks(size{sets: sets, nodes: 1})
+	b.table("Peak RSS for", "Leader", "Follower")
+	b.row("Graft with %d sets and %d namespaces | %.0f MiB | %.0f MiB", sets, namespaces, baseLeader, baseFollower)
+	each := func(title string, units float64, n size) {
+		leader, follower := peaks(n)
+		b.row("%s | %.1f MiB | %.1f MiB", title, max(0, leader-baseLeader)/units, max(0, follower-baseFollower)/units)
+	}
+	each("Each 10,000 pods with no sidecar", float64(pods)/10000, size{sets: sets, nodes: 1, plainPods: pods})
+	each("Each 10,000 pods with a sidecar", float64(pods)/10000, size{sets: sets, nodes: 1, injectedPods: pods})
+	each("Each 1,000 nodes", float64(nodes)/1000, size{sets: sets, nodes: nodes})
+	each("Each 1,000 more sets", float64(manySets)/1000, size{sets: sets + manySets, nodes: 1})
+}
+
+// thousands writes a count below a million with a comma.
+func thousands(count int) string {
+	if count < 1000 {
+		return strconv.Itoa(count)
+	}
+	return fmt.Sprintf("%d,%03d", count/1000, count%1000)
 }

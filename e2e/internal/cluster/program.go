@@ -15,23 +15,10 @@ import (
 // even on Ctrl-C, and exits.
 func Main(run func(t T)) {
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	p := &program{}
-	await := func(step func(), giveUp <-chan struct{}) {
-		done := make(chan struct{})
-		go func() {
-			defer close(done)
-			step()
-		}()
-		select {
-		case <-done:
-		case <-giveUp:
-		}
-	}
+	p := &program{ending: new(atomic.Bool)}
 	await(func() { run(p) }, interrupted.Done())
 	p.ending.Store(interrupted.Err() != nil)
-	for cleanup := p.pop(); cleanup != nil; cleanup = p.pop() {
-		await(cleanup, nil)
-	}
+	p.cleanUp()
 	stop()
 	switch {
 	case p.Failed():
@@ -42,11 +29,38 @@ func Main(run func(t T)) {
 	os.Exit(0)
 }
 
+// Apart runs one part of a program as a subtest is run: it cleans up after the
+// part, and a failure ends that part alone. It reports whether the part succeeded.
+func Apart(t T, run func(t T)) bool {
+	part := &program{ending: t.(*program).ending}
+	t.Cleanup(part.cleanUp) // for Ctrl-C
+	await(func() { run(part) }, nil)
+	part.cleanUp()
+	if part.ending.Load() {
+		runtime.Goexit()
+	}
+	return !part.Failed()
+}
+
+// await runs a step, which may call Fatalf, until it ends or giveUp is closed.
+func await(step func(), giveUp <-chan struct{}) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		step()
+	}()
+	select {
+	case <-done:
+	case <-giveUp:
+	}
+}
+
 // program is the T of a command.
 type program struct {
-	failed, ending atomic.Bool
-	mu             sync.Mutex
-	cleanups       []func()
+	failed   atomic.Bool
+	ending   *atomic.Bool
+	mu       sync.Mutex
+	cleanups []func()
 }
 
 func (p *program) Helper()      {}
@@ -67,6 +81,12 @@ func (p *program) Cleanup(cleanup func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.cleanups = append(p.cleanups, cleanup)
+}
+
+func (p *program) cleanUp() {
+	for cleanup := p.pop(); cleanup != nil; cleanup = p.pop() {
+		await(cleanup, nil)
+	}
 }
 
 func (p *program) pop() (cleanup func()) {

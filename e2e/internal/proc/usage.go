@@ -3,6 +3,7 @@ package proc
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -28,18 +29,31 @@ func (p *Process) Usage() (Usage, error) {
 		}
 		*into *= 1024
 	}
-	u.CPU, err = p.cpu()
+	u.CPU, err = p.CPU()
 	return u, err
 }
 
-func (p *Process) cpu() (time.Duration, error) {
-	const tick, userTimeField = 10 * time.Millisecond, 11 // counted after the command's name
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
-	if err != nil {
-		return 0, err
+// CPU adds up the user and system time of the process's threads. The scheduler
+// counts it in nanoseconds, whereas /proc/PID/stat has only ticks of 10 ms.
+func (p *Process) CPU() (total time.Duration, _ error) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p.PID())) // the pattern is valid
+	for _, thread := range threads {
+		var used time.Duration
+		stat, _ := os.ReadFile(thread) // a thread may have ended since
+		_, _ = fmt.Sscan(string(stat), &used)
+		total += used
 	}
-	fields := strings.Fields(string(stat[strings.LastIndex(string(stat), ")")+1:]))
-	var user, system int64
-	_, err = fmt.Sscan(strings.Join(fields[userTimeField:], " "), &user, &system)
-	return time.Duration(user+system) * tick, err
+	if total == 0 {
+		return 0, fmt.Errorf("/proc has no CPU time for process %d", p.PID())
+	}
+	return total, nil
+}
+
+// BytesRead returns how much the process has read from files and sockets.
+func (p *Process) BytesRead() (read int64, _ error) {
+	counts, err := os.ReadFile(fmt.Sprintf("/proc/%d/io", p.PID()))
+	if err == nil {
+		_, err = fmt.Sscanf(string(counts), "rchar: %d", &read)
+	}
+	return read, err
 }
