@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -16,6 +17,10 @@ type Cache struct {
 
 	mu         sync.Mutex
 	reflectors map[Query]*reflector
+
+	refreshing atomic.Int32 // the calls of Refresh that are under way
+	demands    sync.Mutex
+	demanded   []sink // the stores that wait to be started together
 }
 
 // NewCache returns a cache that watches nothing until a StoreGroup runs. The client
@@ -25,7 +30,7 @@ func NewCache(client *Client, log *slog.Logger) *Cache {
 }
 
 // restart stops the reflectors of the given stores, lets change alter each, and
-// starts those that still have a store again, from a fresh list.
+// starts those that still have a store again.
 func (c *Cache) restart(stores []sink, change func(*reflector, sink)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -58,7 +63,7 @@ func (c *Cache) stoppedReflector(query Query) *reflector {
 }
 
 func attach(r *reflector, store sink) {
-	r.sinks = append(r.sinks, store)
+	r.sinks, r.version = append(r.sinks, store), ""
 	store.state().reflector.Store(r)
 }
 

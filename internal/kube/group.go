@@ -29,14 +29,6 @@ func (c *Cache) NewStoreGroup() *StoreGroup { return &StoreGroup{cache: c} }
 // only at times. It is independent of g: whoever makes it runs it.
 func (g *StoreGroup) NewStoreGroup() *StoreGroup { return g.cache.NewStoreGroup() }
 
-// NewOnDemandGroup is NewStoreGroup for stores that a command needs too, such as those
-// that only the leader watches. Fill and Put on g cover them, but Start does not.
-func (g *StoreGroup) NewOnDemandGroup() *StoreGroup {
-	child := g.NewStoreGroup()
-	g.onDemand = append(g.onDemand, child)
-	return child
-}
-
 // Start keeps the stores current until stop is called, which empties them and
 // leaves them unsynced. After that the group can be started again. Neither may
 // be called from a store's handler.
@@ -85,7 +77,12 @@ func (g *StoreGroup) AwaitSync(ctx context.Context) error {
 // Refresh lists every store of a started group again, and waits for that. They
 // then hold every write made before the call, such as a previous leader's.
 func (g *StoreGroup) Refresh(ctx context.Context) error {
-	g.cache.restart(g.stores, func(_ *reflector, store sink) { store.state().fresh.Store(false) })
+	g.cache.refreshing.Add(1)
+	defer g.cache.refreshing.Add(-1)
+	g.cache.restart(g.stores, func(r *reflector, store sink) {
+		r.version = ""
+		store.state().fresh.Store(false)
+	})
 	return g.awaitAll(ctx, func(state *storeState) bool { return state.fresh.Load() })
 }
 

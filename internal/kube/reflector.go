@@ -49,6 +49,8 @@ type reflector struct {
 
 	sinks []sink // changed only while stopped
 	stop  func() // returns once nothing more will be delivered
+	// version is where the watch goes on from. Clearing it while stopped makes the reflector list again.
+	version string
 
 	// currentAt is when the stores were last known to be current.
 	currentAt atomic.Pointer[time.Time]
@@ -71,21 +73,21 @@ func (r *reflector) start() {
 
 func (r *reflector) follow(ctx context.Context) {
 	var (
-		version, lastFailure string
-		notServed            int
-		delay                = firstRetry
+		lastFailure string
+		notServed   int
+		delay       = firstRetry
 	)
 	for ctx.Err() == nil {
 		var err error
 		var progressed bool
-		if version == "" {
-			version, err = r.list(ctx)
+		if r.version == "" {
+			r.version, err = r.list(ctx)
 			progressed = err == nil
 		} else {
-			version, progressed, err = r.watch(ctx, version)
+			r.version, progressed, err = r.watch(ctx, r.version)
 		}
 		if needsList(err) {
-			version = ""
+			r.version = ""
 		}
 		if (err != nil || !progressed) && !IsNotServed(err) && ctx.Err() == nil {
 			r.failing.Store(true)

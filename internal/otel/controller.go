@@ -36,17 +36,15 @@ func (f *Feature) Run(ctx context.Context) {
 	if f.instances.Until(ctx, func() bool { return slices.ContainsFunc(f.instances.List(), (*instance).isSidecar) }) != nil {
 		return
 	}
-	stop := f.podStores.Start()
-	defer stop()
-	if f.podStores.AwaitSync(ctx) != nil {
-		return
-	}
+	f.podStores.Follow(ctx, c.run)
+}
 
+func (c *controller) run(ctx context.Context) {
 	const countKey = "count"
-	surveys := kube.NewQueue[string](f.env.Log)
+	surveys := kube.NewQueue[string](c.env.Log)
 	changed := func() { surveys.AddAfter(countKey, surveyInterval) }
-	f.NotifyPodRules(ctx, changed)
-	f.pods.Notify(ctx, func(change kube.Change[podHandle]) {
+	c.NotifyPodRules(ctx, changed)
+	c.pods.Notify(ctx, func(change kube.Change[podHandle]) {
 		if change.Old != change.New {
 			changed()
 		}
@@ -57,7 +55,7 @@ func (f *Feature) Run(ctx context.Context) {
 		c.queue.Run(ctx, workers, c.syncRestart)
 	}()
 	surveys.Run(ctx, 1, func(context.Context, string) error {
-		c.act(f.countPods())
+		c.act(c.countPods())
 		return nil
 	})
 	<-restartsEnded
