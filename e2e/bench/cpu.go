@@ -1,37 +1,81 @@
 package main
 
 import (
-	"slices"
+	"bytes"
+	"net/http"
+	"strings"
 )
 
-// Enough requests for a second or more of CPU, which is counted in ticks of 10 ms.
-const typicalRequests, largeRequests = 20000, 10000
+// The admissions that each side answers in one round.
+const typicalRequests, largeRequests = 4000, 2000
 
 func (b *bench) admissionCPU() {
-	b.startCluster()
-	typical := b.review("typical")
-	b.table("Server CPU per admission", "Floor", "Graft", "Ratio", "Range of the rounds")
-	b.haveSets(1)
-	b.compareCPU("Typical pod (6.6 KB), 1 set that matches", typical, typicalRequests, true)
-	b.compareCPU("Large pod (67 KB), 1 set", b.review("large"), largeRequests, true)
-	b.haveSets(1000)
-	b.compareCPU("Typical pod, 1 of 1,000 sets", typical, typicalRequests, true)
-	b.compareCPU("Typical pod, none of 1,000", b.reviewOf("wishlist"), typicalRequests, false)
+	s, typical := b.startWithSamples(), b.review("typical")
+	b.table("Server CPU per admission", "Floor", "Graft")
+	b.startGraft("--kubeconfig", b.filledProxy(s, size{sets: 1}).kubeconfig)
+	b.overFloor("typical pod", typical, typicalRequests, 1.4, 1.2)
+	b.overFloor("large pod", b.review("large"), largeRequests, 1.8, 1.5)
+
+	n := size{sets: b.scaled(1000)}
+	p := b.filledProxy(s, n)
+	b.startGraft("--kubeconfig", p.kubeconfig)
+	b.awaitCached(p, n)
+	b.overFloor("typical pod, 1 of "+thousands(n.sets)+" sets", typical, typicalRequests, 1.45, 1.2)
+
+	b.Delete(sampleSet)
+	b.Create(b.review("collector"))
+	b.startGraft()
+	b.overFloor("typical pod that gets a collector", b.reviewForCollector(), typicalRequests, 2, 2)
 }
 
-func (b *bench) compareCPU(title string, review []byte, requests int, wantPatch bool) {
-	floor, graft, ratios := b.alternate(review, requests, wantPatch)
-	b.row("%s | %.0f µs | %.0f µs | %.2f× | %.2f to %.2f", title, floor, graft, median(ratios), slices.Min(ratios), slices.Max(ratios))
-}
-
-// alternate returns each side's median CPU per admission, and each round's ratio.
-func (b *bench) alternate(review []byte, requests int, wantPatch bool) (floor, graft float64, ratios []float64) {
-	floorServer := b.startFloor(review)
-	defer floorServer.Kill()
-	var floors, grafts []float64
-	for range 3 {
-		costs := b.cpuPerAdmission(review, requests, wantPatch, floorServer, b.graftServer())
+func (b *bench) overFloor(title string, review []byte, requests int, limit, aim float64) {
+	b.awaitIdle()
+	floor := b.startFloor(review)
+	defer floor.Kill()
+	var floors, grafts, ratios []float64
+	for range rounds {
+		costs := b.cpuPerAdmission(review, b.scaled(requests), true, floor, b.graftServer())
 		floors, grafts, ratios = append(floors, costs[0]), append(grafts, costs[1]), append(ratios, costs[1]/costs[0])
 	}
-	return median(floors), median(grafts), ratios
+	b.row("%s | %.0f µs | %.0f µs", strings.ToUpper(title[:1])+title[1:], mean(floors), mean(grafts))
+	b.limitRatio("CPU over the floor: "+title, ratios, limit, aim)
+}
+
+func (b *bench) reviewForCollector() []byte {
+	return bytes.Replace(b.review("typical"), []byte(`"annotations":{`), []byte(`"annotations":{"sidecar.opentelemetry.io/inject":"true",`), 1)
+}
+
+// otelFeatureCost measures what the feature costs a pod that wants no collector. Two
+// followers take turns, one of which is not shown the feature's marker. Each
+// round has a new pair, since two processes of one binary differ by a little.
+func (b *bench) otelFeatureCost() {
+	b.startCluster()
+	b.Create(b.review("collector"))
+	hiding := func(feature string) (kubeconfig string) {
+		return b.Interpose(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
+			if query := req.URL.Query(); query.Get("labelSelector") == "graft.dev/feature" {
+				query.Set("labelSelector", "graft.dev/feature,graft.dev/feature!="+feature)
+				req.URL.RawQuery = query.Encode()
+			}
+			server.ServeHTTP(w, req)
+		})
+	}
+	follower := func(kubeconfig string, wantCollector bool) server {
+		address := b.FreeAddress()
+		replica := b.launch("--kubeconfig", kubeconfig, "--listen", address)
+		replica.AwaitReady()
+		s := server{replica.Process, "https://" + address + "/mutate"}
+		b.cpuPerAdmission(b.reviewForCollector(), 1, wantCollector, s)
+		return s
+	}
+	withFeature, withoutFeature := hiding("nothing"), hiding("otel")
+	var ratios []float64
+	for range rounds {
+		with, without := follower(withFeature, true), follower(withoutFeature, false)
+		costs := b.cpuPerAdmission(b.review("typical"), b.scaled(5*typicalRequests), false, with, without)
+		ratios = append(ratios, costs[0]/costs[1])
+		with.Kill()
+		without.Kill()
+	}
+	b.limitRatio("CPU for a pod that wants no collector, with the feature `otel` over without", ratios, 1.03, 1)
 }

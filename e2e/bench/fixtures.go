@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,24 +20,11 @@ func appOf(n int) string {
 	return fmt.Sprintf("service-%04d", n)
 }
 
-// nthCopy renames the first SidecarSet.
-func nthCopy(original string, n int) string {
-	return strings.NewReplacer("log-agent-0000", fmt.Sprintf("log-agent-%04d", n), "checkout", appOf(n)).Replace(original)
-}
-
-// haveSets creates SidecarSets until there are count, and waits for Graft to fall idle.
-func (b *bench) haveSets(count int) {
-	first, set := b.sets, string(b.review("sidecarset"))
-	b.createAll(count-first, func(i int) any { return nthCopy(set, first+i) })
-	b.sets = count
-	b.Within(patience, func() error {
-		time.Sleep(time.Second)
-		if made := len(b.In(cluster.SystemNamespace).List("controllerrevision")); made < count {
-			return fmt.Errorf("%d of %d revisions are made", made, count)
-		}
-		return nil
-	})
-	b.awaitIdle()
+// createSet creates the first SidecarSet, and waits until Graft has dealt with it.
+func (b *bench) createSet() {
+	b.Create(b.review("sidecarset"))
+	b.Expect(sampleSet, `{status: {observedGeneration: 1}}`)
+	b.ExpectRest(time.Second)
 }
 
 // awaitIdle waits until Graft uses next to no CPU.
@@ -51,13 +37,6 @@ func (b *bench) awaitIdle() {
 		}
 		return nil
 	})
-}
-
-func (b *bench) createAll(count int, object func(i int) any) {
-	b.must(share(4, count, func(_, i int) error {
-		_, err := b.API.Create(object(i))
-		return err
-	}))
 }
 
 // share has some workers do count pieces of work, up to the first error.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -46,9 +47,10 @@ func (b *bench) startFloor(review []byte) (floor server) {
 
 // cpuPerAdmission replays review count times at each server, over keep-alive
 // connections, and returns each one's user and system time per request in
-// microseconds. They take many short turns, since a shared machine's speed drifts.
+// microseconds. They take short turns in random order, since a shared machine's speed drifts.
 func (b *bench) cpuPerAdmission(review []byte, count int, wantPatch bool, servers ...server) []float64 {
-	const turns = 20
+	const perTurn = 100
+	turns := max(1, count/perTurn)
 	callers := make([][connections]*caller, len(servers))
 	load := func(side, count int) {
 		b.must(share(connections, count, func(worker, _ int) error {
@@ -60,9 +62,9 @@ func (b *bench) cpuPerAdmission(review []byte, count int, wantPatch bool, server
 		}))
 	}
 	used := func(side int) float64 {
-		usage, err := servers[side].Usage()
+		cpu, err := servers[side].CPU()
 		b.must(err)
-		return float64(usage.CPU.Microseconds()) / float64(count)
+		return float64(cpu.Microseconds()) / float64(turns*perTurn)
 	}
 	costs := make([]float64, len(servers))
 	for side, s := range servers {
@@ -70,11 +72,13 @@ func (b *bench) cpuPerAdmission(review []byte, count int, wantPatch bool, server
 			callers[side][worker] = newCaller(s.url, review)
 			defer callers[side][worker].client.CloseIdleConnections()
 		}
-		load(side, max(count/50, 2*connections)) // to warm up
+		load(side, perTurn) // to warm up
 		costs[side] = -used(side)
 	}
-	for turn := range turns * len(servers) {
-		load(turn%len(servers), count/turns)
+	for range turns {
+		for _, side := range rand.Perm(len(servers)) {
+			load(side, perTurn)
+		}
 	}
 	for side := range servers {
 		costs[side] += used(side)

@@ -1,5 +1,5 @@
 // Command bench measures the real binary, with every feature installed on a real
-// control plane. It prints the Markdown tables of docs/performance.md.
+// control plane. It prints the tables of docs/performance.md, and draws its chart.
 // It needs Linux, and an otherwise idle machine.
 package main
 
@@ -27,10 +27,12 @@ var parts = []struct {
 	{"follower", (*bench).followerCost},
 	{"leader", (*bench).largestCluster},
 	{"sets", (*bench).manySets},
-	{"sizing", (*bench).sizing},
+	{"nodepool", (*bench).newNodePool},
+	{"node", (*bench).nodeChange},
 	{"cpu", (*bench).admissionCPU},
-	{"otel", (*bench).collectorCPU},
+	{"otel", (*bench).otelFeatureCost},
 	{"create", (*bench).podCreation},
+	{"sizing", (*bench).sizing},
 }
 
 func main() {
@@ -40,6 +42,7 @@ func main() {
 	}
 	only := flag.String("only", strings.Join(names, ","), "comma-separated parts to run")
 	scale := flag.Float64("scale", 1, "share of the objects and requests to use, from 0.02 to 1, for a quick trial")
+	chart := flag.String("chart", "", "file to draw the chart in (default docs/performance.svg, for a whole run at full scale)")
 	flag.Parse()
 	cluster.Main(func(t cluster.T) {
 		chosen := strings.Split(*only, ",")
@@ -61,6 +64,12 @@ func main() {
 			}
 		}
 		b.print()
+		if *chart == "" && len(chosen) == len(parts) && *scale == 1 {
+			*chart = cluster.Path(t, "docs", "performance.svg")
+		}
+		if *chart != "" {
+			b.must(os.WriteFile(*chart, b.chart(), 0o644))
+		}
 		if len(failed) > 0 {
 			t.Fatalf("These parts failed, so their rows are missing: %s", strings.Join(failed, ", "))
 		}
@@ -78,7 +87,6 @@ type bench struct {
 
 	*cluster.Cluster
 	graft *cluster.Replica
-	sets  int // how many SidecarSets have been made
 }
 
 // runApart runs a part on a copy of the bench, and reports whether it succeeded.
@@ -104,10 +112,8 @@ func (b *bench) startGraft(args ...string) time.Duration {
 	if b.graft != nil {
 		b.graft.Stop()
 	}
-	cmd := exec.Command(b.graftBinary, append([]string{"serve", "--shutdown-delay", "0s"}, args...)...)
-	cmd.Env = append(os.Environ(), b.environment...)
 	began := time.Now()
-	b.graft = b.Launch(cmd)
+	b.graft = b.launch(args...)
 	// AwaitReady alone asks too seldom to time a start.
 	for b.graft.Ready() != nil && b.graft.Running() && time.Since(began) < patience {
 		time.Sleep(2 * time.Millisecond)
@@ -115,6 +121,12 @@ func (b *bench) startGraft(args ...string) time.Duration {
 	took := time.Since(began)
 	b.graft.AwaitReady()
 	return took
+}
+
+func (b *bench) launch(args ...string) *cluster.Replica {
+	cmd := exec.Command(b.graftBinary, append([]string{"serve", "--shutdown-delay", "0s"}, args...)...)
+	cmd.Env = append(os.Environ(), b.environment...)
+	return b.Launch(cmd)
 }
 
 // shippedEnvironment returns the variables that deploy/ gives Graft's container.
@@ -148,7 +160,3 @@ func (b *bench) must(err error) {
 		b.t.Fatalf("%v", err)
 	}
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
-func mebibytes(bytes int64) float64 { return float64(bytes) / (1 << 20) }

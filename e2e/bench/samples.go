@@ -79,7 +79,7 @@ func (b *bench) startWithSamples() *samples {
 		"kubernetes.io/arch": "amd64", "node.kubernetes.io/instance-type": "m7i.2xlarge",
 		"topology.kubernetes.io/region": "eu-west-1", "topology.kubernetes.io/zone": "eu-west-1a",
 	}})
-	b.haveSets(1)
+	b.createSet()
 	runPod := func(app string) string {
 		pod := b.podIn(b.reviewOf(app))
 		pod.Map("spec")["nodeName"] = "node-0000"

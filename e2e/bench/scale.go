@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -67,7 +66,9 @@ func (b *bench) largestCluster() {
 	measure := func(p *proxy, how string) {
 		b.awaitRollout(p, n)
 		b.awaitCached(p, n)
-		b.limit(fmt.Sprintf("Leader's peak RSS with %s pods in mid-rollout, %s", thousands(n.injectedPods), how), "%.1f MiB", mebibytes(b.graft.Usage().PeakRSS), 200, 128)
+		peak, pods := mebibytes(b.graft.Usage().PeakRSS), thousands(n.injectedPods)+" pods"
+		b.limit("Leader's peak RSS with "+pods+" in mid-rollout, "+how, "%.1f MiB", peak, 200, 128)
+		b.memory = append(b.memory, bar{pods + ", " + how, peak, true})
 	}
 
 	p := b.filledProxy(s, n)
@@ -163,7 +164,9 @@ func (b *bench) manySets() {
 		b.awaitIdle()
 		b.awaitCached(p, n)
 		b.must(b.admit(n.sets))
-		b.limit("RSS with "+thousands(n.sets)+" sets, "+how, "%.1f MiB", mebibytes(b.graft.Usage().RSS), 128, 64)
+		rss, title := mebibytes(b.graft.Usage().RSS), thousands(n.sets)+" sets, "+how
+		b.limit("RSS with "+title, "%.1f MiB", rss, 128, 64)
+		b.memory = append(b.memory, bar{title, rss, true})
 	}
 	p := b.filledProxy(s, n)
 	b.startGraft("--kubeconfig", p.kubeconfig)
@@ -209,12 +212,4 @@ func (b *bench) sizing() {
 	each("Each 10,000 pods with a sidecar", float64(pods)/10000, size{sets: sets, nodes: 1, injectedPods: pods})
 	each("Each 1,000 nodes", float64(nodes)/1000, size{sets: sets, nodes: nodes})
 	each("Each 1,000 more sets", float64(manySets)/1000, size{sets: sets + manySets, nodes: 1})
-}
-
-// thousands writes a count below a million with a comma.
-func thousands(count int) string {
-	if count < 1000 {
-		return strconv.Itoa(count)
-	}
-	return fmt.Sprintf("%d,%03d", count/1000, count%1000)
 }
