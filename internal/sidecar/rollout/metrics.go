@@ -1,68 +1,114 @@
 package rollout
 
 import (
+	"maps"
+	"sync"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/graft/graft/internal/sidecar"
 )
 
-const setLabel = "sidecarset"
+// setSeries lists the series that every set has, and how each follows from its last sync.
+var setSeries = [...]struct {
+	desc   *prometheus.Desc
+	labels []string
+	value  func(o observation) int
+}{
+	{podsDesc, []string{"matched"}, func(o observation) int { return o.status.MatchedPods }},
+	{podsDesc, []string{"updated"}, func(o observation) int { return o.status.UpdatedPods }},
+	{podsDesc, []string{"ready"}, func(o observation) int { return o.status.ReadyPods }},
+	{podsDesc, []string{"not_upgradable"}, func(o observation) int { return o.status.NotUpgradablePods }},
+	{podsDesc, []string{"damaged"}, func(o observation) int { return o.damaged }},
+	{podsDesc, []string{"to_recreate"}, func(o observation) int { return o.toRecreate }},
+	{heldDesc, []string{string(heldByBudget)}, func(o observation) int { return o.held[heldByBudget] }},
+	{heldDesc, []string{string(heldByRefusal)}, func(o observation) int { return o.held[heldByRefusal] }},
+	{heldDesc, []string{string(heldByNode)}, func(o observation) int { return o.held[heldByNode] }},
+	{missingDesc, nil, func(o observation) int { return o.status.MissingPods }},
+	{stalledDesc, nil, func(o observation) int { return oneIf(o.progress.stalled()) }},
+	{completeDesc, nil, func(o observation) int { return oneIf(o.progress.ready()) }},
+}
 
+var (
+	podsDesc     = setDesc("graft_sidecarset_pods", "Pods of a SidecarSet that are matched, updated, ready, not_upgradable, to_recreate or damaged.", "state")
+	heldDesc     = setDesc("graft_sidecarset_held_pods", "Outdated pods that a SidecarSet passes over, by what holds them.", "reason")
+	missingDesc  = setDesc("graft_sidecarset_missing_pods", "Pods that a SidecarSet selects but that lack its sidecars.")
+	stalledDesc  = setDesc("graft_sidecarset_rollout_stalled", "1 while a SidecarSet's Stalled condition is true.")
+	completeDesc = setDesc("graft_sidecarset_rollout_complete", "1 while a SidecarSet's Ready condition is true.")
+)
+
+func setDesc(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, append([]string{"sidecarset"}, labels...), nil)
+}
+
+// An observation is what one sync found.
+type observation struct {
+	status              *sidecar.Status
+	progress            progress
+	damaged, toRecreate int
+	held                map[holdKind]int
+}
+
+// metrics keeps only the numbers of each set. Gauges would take 5 KB for each.
 type metrics struct {
-	pods, held, missing, stalled, complete *prometheus.GaugeVec
-	writes                                 *prometheus.CounterVec
+	writes *prometheus.CounterVec
+
+	mu    sync.Mutex
+	bySet map[string][len(setSeries)]int
 }
 
 func newMetrics(registry prometheus.Registerer) *metrics {
-	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
-		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, append(labels, setLabel))
-	}
 	m := &metrics{
-		pods:     gauge("graft_sidecarset_pods", "Pods of a SidecarSet that are matched, updated, ready, not_upgradable, to_recreate or damaged.", "state"),
-		held:     gauge("graft_sidecarset_held_pods", "Outdated pods that a SidecarSet passes over, by what holds them.", "reason"),
-		missing:  gauge("graft_sidecarset_missing_pods", "Pods that a SidecarSet selects but that lack its sidecars."),
-		stalled:  gauge("graft_sidecarset_rollout_stalled", "1 while a SidecarSet's Stalled condition is true."),
-		complete: gauge("graft_sidecarset_rollout_complete", "1 while a SidecarSet's Ready condition is true."),
+		bySet: map[string][len(setSeries)]int{},
 		writes: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "graft_sidecarset_pod_writes_total", Help: "Writes that rollouts sent to pods, by purpose and result.",
 		}, []string{"purpose", "result"}),
 	}
-	registry.MustRegister(m.pods, m.held, m.missing, m.stalled, m.complete, m.writes)
+	registry.MustRegister(m, m.writes)
 	return m
 }
 
-func (m *metrics) gauges() []*prometheus.GaugeVec {
-	return []*prometheus.GaugeVec{m.pods, m.held, m.missing, m.stalled, m.complete}
+// Describe implements prometheus.Collector.
+func (m *metrics) Describe(out chan<- *prometheus.Desc) {
+	for _, series := range setSeries {
+		out <- series.desc
+	}
 }
 
-// observe sets a set's gauges. p is nil if its pods were not planned.
-func (m *metrics) observe(set string, st *sidecar.Status, now progress, p *plan) {
-	counts := map[string]int{
-		"matched": st.MatchedPods, "updated": st.UpdatedPods, "ready": st.ReadyPods, "not_upgradable": st.NotUpgradablePods,
-		"damaged": 0, "to_recreate": 0,
+// Collect implements prometheus.Collector.
+func (m *metrics) Collect(out chan<- prometheus.Metric) {
+	m.mu.Lock()
+	bySet := maps.Clone(m.bySet)
+	m.mu.Unlock()
+	for set, values := range bySet {
+		for i, series := range setSeries {
+			out <- prometheus.MustNewConstMetric(series.desc, prometheus.GaugeValue, float64(values[i]), append([]string{set}, series.labels...)...)
+		}
 	}
-	held := map[holdKind]int{}
+}
+
+// observe records a set's numbers. p is nil if its pods were not planned.
+func (m *metrics) observe(set string, st *sidecar.Status, now progress, p *plan) {
+	o := observation{status: st, progress: now, held: map[holdKind]int{}}
 	if p != nil {
-		counts["damaged"] = len(p.pods.damaged)
-		counts["to_recreate"] = len(filter(p.podsToRecreate(), func(m *matchedPod) bool { return m.action != evictWrite }))
+		o.damaged = len(p.pods.damaged)
+		o.toRecreate = len(filter(p.podsToRecreate(), func(m *matchedPod) bool { return m.action != evictWrite }))
 	}
 	if p != nil && p.rolling() {
 		for _, pod := range p.pods.all {
-			held[pod.hold.kind]++
+			o.held[pod.hold.kind]++
 		}
 	}
-	for state, n := range counts {
-		m.pods.WithLabelValues(state, set).Set(float64(n))
+	var values [len(setSeries)]int
+	for i, series := range setSeries {
+		values[i] = series.value(o)
 	}
-	for _, kind := range []holdKind{heldByBudget, heldByRefusal, heldByNode} {
-		m.held.WithLabelValues(string(kind), set).Set(float64(held[kind]))
-	}
-	m.missing.WithLabelValues(set).Set(float64(st.MissingPods))
-	m.stalled.WithLabelValues(set).Set(oneIf(now.stalled()))
-	m.complete.WithLabelValues(set).Set(oneIf(now.ready()))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.bySet[set] = values
 }
 
-func oneIf(holds bool) float64 {
+func oneIf(holds bool) int {
 	if holds {
 		return 1
 	}
@@ -70,13 +116,13 @@ func oneIf(holds bool) float64 {
 }
 
 func (m *metrics) forget(set string) {
-	for _, gauge := range m.gauges() {
-		gauge.DeletePartialMatch(prometheus.Labels{setLabel: set})
-	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.bySet, set)
 }
 
 func (m *metrics) forgetAll() {
-	for _, gauge := range m.gauges() {
-		gauge.Reset()
-	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	clear(m.bySet)
 }
