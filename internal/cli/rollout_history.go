@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"flag"
 	"strconv"
@@ -61,15 +60,15 @@ func rolloutHistory(ctx context.Context, args []string, p *Program) error {
 
 func historyRows(set *sidecar.Set, history []*sidecar.Revision, pods map[string]int) [][]string {
 	rows := [][]string{{"REVISION", "NAME", "VERSION", "PODS", "IMAGES", "NOTE"}}
-	current, pinned := set.RevisionData(), set.Pinned(history)
+	pinned := set.Pinned(history)
 	for _, revision := range history {
 		var images, notes []string
 		for _, list := range containerLists {
-			for _, container := range jsondoc.Raw(revision.Data).Value().Get("spec", list).Items() {
+			for _, container := range revision.Data().Value().Get("spec", list).Items() {
 				images = append(images, container.Get("name").Str()+"="+container.Get("image").Str())
 			}
 		}
-		if bytes.Equal(revision.Data, current) {
+		if revision.Records(set) {
 			notes = append(notes, "current")
 		}
 		if revision == pinned {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -47,7 +46,7 @@ func rolloutUndo(ctx context.Context, args []string, p *Program) error {
 		if err != nil {
 			return "", err
 		}
-		if bytes.Equal(revision.Data, set.RevisionData()) {
+		if revision.Records(set) {
 			return fmt.Sprintf("skipped rollback (current template already matches revision %d)", revision.Number), nil
 		}
 		paused = set.Spec.UpdateStrategy.Paused
@@ -66,9 +65,8 @@ func undoTarget(set *sidecar.Set, history []*sidecar.Revision, number int64) (*s
 	if number != 0 {
 		return revisionNumbered(set, history, number)
 	}
-	current := set.RevisionData()
 	for _, revision := range slices.Backward(history) {
-		if !bytes.Equal(revision.Data, current) {
+		if !revision.Records(set) {
 			return revision, nil
 		}
 	}
@@ -88,7 +86,7 @@ func revisionNumbered(set *sidecar.Set, history []*sidecar.Revision, number int6
 
 // restore copies into a set all that a revision holds.
 func restore(set *jsondoc.Doc, revision *sidecar.Revision) error {
-	recorded := jsondoc.Raw(revision.Data).Value().Get("spec")
+	recorded := revision.Data().Value().Get("spec")
 	if recorded.Kind() != jsondoc.KindObject {
 		return fmt.Errorf("revision %d (%s) is damaged: its data has no spec", revision.Number, revision.Name)
 	}

@@ -34,7 +34,7 @@ func KeysNotAllowed(configMap *jsondoc.Value, sets []*Set) []string {
 
 func (l *allowList) refusedKeys(set *Set) []string {
 	var keys []string
-	for _, patch := range set.Spec.PatchPodMetadata {
+	for _, patch := range set.Template().PatchPodMetadata {
 		for key := range patch.Annotations {
 			if !l.allows(set.Labels, key) {
 				keys = append(keys, key)

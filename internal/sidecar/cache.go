@@ -56,6 +56,7 @@ func newCache(scope *kube.StoreGroup, systemNamespace string) *Cache {
 
 func (c *Cache) decodeStored(key kube.Key, obj *jsondoc.Value) (*Set, bool) {
 	s := decodeSet(obj)
+	s.releaseTemplate()
 	// The status changes with every new pod. That must not restart the wait for a lost pin.
 	if old, ok := c.Sets.Get(key); ok && old.UID == s.UID && old.Generation == s.Generation {
 		s.pinMissed = old.pinMissed

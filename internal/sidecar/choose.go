@@ -81,15 +81,20 @@ type revisionChoices struct {
 
 func (c *Cache) choicesOf(ctx context.Context, s *Set) revisionChoices {
 	o := revisionChoices{set: s, latest: s.latest()}
-	pin := s.Spec.InjectionStrategy.Revision
-	switch {
-	case pin == nil:
-	case s.pinsOwnVersion():
-		o.pinned = o.latest
-	default:
-		o.pinned, o.lost = c.pinnedRevision(ctx, s)
-	}
+	o.pinned, o.lost = c.pinOf(ctx, s)
 	return o
+}
+
+// pinOf returns the revision that a set pins, or nil. An error means that the pin is lost.
+func (c *Cache) pinOf(ctx context.Context, s *Set) (*compiledRevision, error) {
+	switch {
+	case s.Spec.InjectionStrategy.Revision == nil:
+		return nil, nil
+	case s.pinsOwnVersion():
+		return s.latest(), nil
+	default:
+		return c.pinnedRevision(ctx, s)
+	}
 }
 
 // alreadyIn returns the revision that a pod has and may keep, or nil. The API

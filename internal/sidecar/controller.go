@@ -44,7 +44,7 @@ func (f *Feature) sync(ctx context.Context, name string) error {
 		f.env.Events.Warning(s.objectRef(), "InvalidSidecarSet", "no pod is injected until this is fixed: "+s.Err.Error())
 		return nil
 	}
-	if lost := f.choicesOf(ctx, s).lost; lost != nil {
+	if _, lost := f.pinOf(ctx, s); lost != nil {
 		f.env.Events.Warning(s.objectRef(), "PinLost", "The pods that the pin holds are refused, because "+lost.Error())
 	}
 	return f.restorePinned(ctx, s)

@@ -14,7 +14,7 @@ import (
 // exactly OpenKruise's, which are fewer than a pod's: adding one here would
 // leave every running pod not upgradable.
 
-func (s *Spec) defaultStrategy() {
+func (s *Settings) defaultStrategy() {
 	podspec.Fill(&s.RevisionHistoryLimit, new(int32(10)))
 	podspec.Fill(&s.UpdateStrategy.Type, RollingUpdate)
 	podspec.Fill(&s.UpdateStrategy.Partition, new(intstr.FromInt32(0)))

@@ -42,10 +42,12 @@ func digest(data []byte) string {
 }
 
 // RevisionData returns the data of the ControllerRevision that records the set as it is.
-func (s *Set) RevisionData() []byte {
+func (s *Set) RevisionData() []byte { return []byte(s.data.Value()) }
+
+func (t *Template) revisionData() []byte {
 	data := jsondoc.Edit(jsondoc.Raw(`{"spec":{"$patch":"replace","containers":null,"imagePullSecrets":null,` +
 		`"initContainers":null,"patchPodMetadata":null,"volumes":null}}`).Value())
-	for key, list := range s.Spec.encoded().Members() {
+	for key, list := range t.encoded().Members() {
 		data.Set(jsondoc.Path{"spec", key}, list.Raw())
 	}
 	return sortedKeys(data.Raw())

@@ -5,15 +5,18 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"weak"
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
 )
 
 // takeover returns the set, two revisions and a pod that OpenKruise left.
@@ -116,7 +119,7 @@ func TestHashInputOfEveryOwnField(t *testing.T) {
 		`"resourcesPolicy":{"targetContainersMode":"max","targetContainersNameRegex":".*",` +
 		`"resourcesExpr":{"limits":{"cpu":"cpu","memory":"memory"},"requests":{"memory":"1Mi"}}}}]}`
 	if s.Hash != digest([]byte(input)) || s.ImagelessHash != digest([]byte(strings.Replace(input, `"image":"n:1",`, "", 1))) {
-		t.Errorf("the hashes are not those of\n%s\nbut of\n%s", input, jsondoc.Encode(s.Spec.Template))
+		t.Errorf("the hashes are not those of\n%s\nbut of\n%s", input, jsondoc.Encode(s.Template()))
 	}
 	if data := string(s.RevisionData()); !strings.Contains(data, `[{"args":["\u003ca\u0026b\u003e"],"image":"n:1",`) {
 		t.Errorf("the revision's data is not sorted and escaped: %s", data)
@@ -167,4 +170,19 @@ func jsonTags(typ reflect.Type) (tags []string) {
 		}
 	}
 	return tags
+}
+
+func TestACachedSetKeepsItsTemplateThroughACollection(t *testing.T) {
+	w := newWorld(t)
+	w.put(w.manifest("log", `spec: {containers: [{name: shipper, image: "shipper:1", newerField: [1], resources: {limits: {cpu: 500m}}}],
+		volumes: [{name: data, newerSource: {}}], patchPodMetadata: [{annotations: {a: b}}], imagePullSecrets: [{name: key}]}`))
+	cached, _ := w.Sets.Get(kube.Key{Name: "log"})
+	before := weak.Make(cached.Template())
+	runtime.GC()
+	if before.Value() != nil {
+		t.Error("an idle set holds on to its decoded template")
+	}
+	if got, want := cached.Template().encoded(), Decode(w.sets["log"]).Template().encoded(); !jsondoc.Equal(got, want) {
+		t.Errorf("got %s, want %s", got.Raw(), want.Raw())
+	}
 }

@@ -59,7 +59,7 @@ func forJobs(sidecars []sidecar) []sidecar {
 // after admission, so a pod's review cannot show it. Only the version can be asked for.
 func (f *Feature) NativeSidecarWarnings(ctx context.Context, set *jsondoc.Value) []string {
 	const alwaysServedFrom = 33
-	containers := decodeSet(set).Spec.Containers
+	containers := decodeSet(set).Template().Containers
 	at := slices.IndexFunc(containers, func(c Container) bool { return c.EndsWithJob() })
 	if at < 0 || f.env.Client == nil {
 		return nil

@@ -93,10 +93,10 @@ func (f *Feature) restorePinned(ctx context.Context, s *Set) error {
 	}
 	_, err := f.env.Client.Create(ctx, kube.ControllerRevisions.In(f.system), jsondoc.Encode(appsv1.ControllerRevision{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: pinned.Name, Labels: pinned.Labels, Annotations: pinned.Annotations,
+			Name: pinned.Name, Labels: pinned.Labels, Annotations: pinned.HashAnnotations(),
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(s, Resource.GVK())},
 		},
-		Data:     runtime.RawExtension{Raw: pinned.Data},
+		Data:     runtime.RawExtension{Raw: pinned.Data()},
 		Revision: pinned.Number,
 	}))
 	if apierrors.IsAlreadyExists(err) {

@@ -41,7 +41,7 @@ func NamespaceNamed(name string) *metav1.LabelSelector {
 }
 
 // NamespaceScope returns the selector on namespaces in either spelling, or nil for all.
-func (s *Spec) NamespaceScope() *metav1.LabelSelector {
+func (s *Settings) NamespaceScope() *metav1.LabelSelector {
 	if s.Namespace != "" {
 		return NamespaceNamed(s.Namespace)
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,32 +24,49 @@ const (
 
 // A Revision is a stored ControllerRevision of some set. It is read-only.
 type Revision struct {
-	// ObjectMeta has no annotation but the two hashes.
+	// ObjectMeta has no annotations. But for the hashes, they are copies of the set's.
 	metav1.ObjectMeta
 	Number int64
-	// Data equals Set.RevisionData of the set that it records, however it was spelled.
-	Data []byte
+	// Hash and ImagelessHash are empty if the revision was stored without them.
+	Hash, ImagelessHash string
 
+	data unique.Handle[string]
 	// compiled is built when the first pod is pinned to it.
 	compiled func() (*compiledRevision, error)
 }
 
 // DecodeRevision reads a ControllerRevision. Its data is decoded only when a pod needs it.
 func DecodeRevision(obj *jsondoc.Value) *Revision {
-	r := &Revision{Number: obj.Get("revision").Int(), Data: sortedKeys(obj.Get("data").Raw())}
+	r := &Revision{Number: obj.Get("revision").Int(), data: unique.Make(string(sortedKeys(obj.Get("data").Raw())))}
 	metaErr := decodeMeta(obj, &r.ObjectMeta)
-	// The others are copies of the set's, among them its whole last-applied manifest.
-	maps.DeleteFunc(r.Annotations, func(key, _ string) bool { return key != HashAnnotation && key != ImagelessHashAnnotation })
+	r.Hash, r.ImagelessHash, r.Annotations = r.Annotations[HashAnnotation], r.Annotations[ImagelessHashAnnotation], nil
 	r.compiled = sync.OnceValues(func() (*compiledRevision, error) {
-		var spec Spec
-		_, errs := decodeSpec(jsondoc.Raw(r.Data).Value().Get("spec"), &spec)
-		if err := cmp.Or(metaErr, error(errs.ToAggregate()), spec.checkUsable()); err != nil {
+		t, err := decodeTemplate(r.Data())
+		if err := cmp.Or(metaErr, err, t.checkUsable()); err != nil {
 			return nil, err
 		}
-		hash, imageless := spec.trustedHashes(r.Annotations)
-		return compileRevision(r.SetName(), r.Name, &spec.Template, hash, imageless), nil
+		hash, imageless := t.trustedHashes(r.HashAnnotations())
+		return compileRevision(r.SetName(), r.Name, t, hash, imageless), nil
 	})
 	return r
+}
+
+// decodeTemplate reads a revision's data. With an error it returns what it could read.
+func decodeTemplate(data jsondoc.Raw) (*Template, error) {
+	var spec Spec
+	_, errs := decodeSpec(data.Value().Get("spec"), &spec)
+	return &spec.Template, errs.ToAggregate()
+}
+
+// Data equals Set.RevisionData of the set that the revision records, however it was spelled.
+func (r *Revision) Data() jsondoc.Raw { return jsondoc.Raw(r.data.Value()) }
+
+// Records reports whether the revision holds the set's template as it is.
+func (r *Revision) Records(s *Set) bool { return r.data == s.data }
+
+// HashAnnotations returns the two hashes under their keys.
+func (r *Revision) HashAnnotations() map[string]string {
+	return map[string]string{HashAnnotation: r.Hash, ImagelessHashAnnotation: r.ImagelessHash}
 }
 
 // SetName returns the name of the set that the revision belongs to.

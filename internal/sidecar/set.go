@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unique"
+	"weak"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,9 +27,10 @@ const (
 
 // A Set is a SidecarSet, ready for use. It comes from Decode and is read-only.
 type Set struct {
+	// ObjectMeta lacks the two hashes, and the manifest that kubectl apply keeps.
 	metav1.ObjectMeta
 	// Spec always has its strategy's defaults and RevisionHistoryLimit.
-	Spec   Spec
+	Spec   Settings
 	Status Status
 	// Hash and ImagelessHash are those stored on the set, which an older release
 	// may have computed otherwise; they are computed only if missing.
@@ -36,6 +40,9 @@ type Set struct {
 
 	pods, namespaces, canaries selector
 	canariesErr                error
+	// data is the template as a revision records it, and shares that revision's memory.
+	data     unique.Handle[string]
+	template func() *Template
 	// latest is compiled when the first pod needs it.
 	latest func() *compiledRevision
 	// pinMissed is when a pod first found the pinned revision missing.
@@ -56,17 +63,55 @@ func Decode(raw []byte) *Set {
 func decodeSet(obj *jsondoc.Value) *Set {
 	s := &Set{pinMissed: new(atomic.Pointer[time.Time])}
 	s.latest = sync.OnceValue(func() *compiledRevision {
-		return compileRevision(s.Name, s.latestRevisionName(), &s.Spec.Template, s.Hash, s.ImagelessHash)
+		return compileRevision(s.Name, s.latestRevisionName(), s.Template(), s.Hash, s.ImagelessHash)
 	})
 	metaErr := decodeMeta(obj, &s.ObjectMeta)
 	// A damaged status reads as empty, and the controller writes it anew.
 	_ = obj.Get("status").Decode(&s.Status)
 	s.Status.Raw = bytes.Clone(obj.Get("status").Raw())
-	_, errs := decodeSpec(obj.Get("spec"), &s.Spec)
-	s.Spec.defaultStrategy()
-	s.Hash, s.ImagelessHash = s.Spec.trustedHashes(s.Annotations)
-	s.Err = cmp.Or(metaErr, error(errs.ToAggregate()), s.compileSelectors(), s.Spec.checkUsable())
+	var spec Spec
+	_, errs := decodeSpec(obj.Get("spec"), &spec)
+	spec.defaultStrategy()
+	s.Hash, s.ImagelessHash = spec.trustedHashes(s.Annotations)
+	s.Annotations = without(s.Annotations, HashAnnotation, ImagelessHashAnnotation, corev1.LastAppliedConfigAnnotation)
+	s.Spec, s.data = spec.Settings, unique.Make(string(spec.revisionData()))
+	s.template = func() *Template { return &spec.Template }
+	s.Err = cmp.Or(metaErr, error(errs.ToAggregate()), s.compileSelectors(), spec.checkUsable())
 	return s
+}
+
+// without returns a copy of m that lacks some keys. It is nil if none is left, since even an empty map is large.
+func without(m map[string]string, keys ...string) (rest map[string]string) {
+	for key, value := range m {
+		if slices.Contains(keys, key) {
+			continue
+		}
+		if rest == nil {
+			rest = map[string]string{}
+		}
+		rest[key] = value
+	}
+	return rest
+}
+
+// Template returns what the set puts into pods. The caller must not change it.
+func (s *Set) Template() *Template { return s.template() }
+
+// releaseTemplate lets the garbage collector take the decoded template whenever nothing
+// uses it. It is five times the size of its JSON, and among thousands of sets most are idle.
+func (s *Set) releaseTemplate() {
+	var mu sync.Mutex
+	decoded := weak.Make(s.template())
+	s.template = func() *Template {
+		mu.Lock()
+		defer mu.Unlock()
+		t := decoded.Value()
+		if t == nil {
+			t, _ = decodeTemplate(s.RevisionData()) // it has been decoded once
+			decoded = weak.Make(t)
+		}
+		return t
+	}
 }
 
 func decodeMeta(obj *jsondoc.Value, meta *metav1.ObjectMeta) error {

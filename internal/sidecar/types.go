@@ -21,10 +21,16 @@ const (
 
 // Spec is what a set's author asks for.
 type Spec struct {
+	Settings
+	Template
+}
+
+// Settings say which pods get a set's template, and when.
+type Settings struct {
 	Selector          *metav1.LabelSelector `json:"selector,omitempty"`
 	Namespace         string                `json:"namespace,omitempty"`
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
-	Template
+
 	CustomVersion        string            `json:"customVersion,omitempty"`
 	RevisionHistoryLimit *int32            `json:"revisionHistoryLimit,omitempty"`
 	InjectionStrategy    InjectionStrategy `json:"injectionStrategy,omitzero"`

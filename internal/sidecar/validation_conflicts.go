@@ -78,8 +78,8 @@ func (s selector) satisfiable(key string) bool {
 }
 
 func (c *check) checkContainersAgainst(s, other *Set) {
-	for at, mine := range s.Spec.each() {
-		for otherAt, theirs := range other.Spec.each() {
+	for at, mine := range s.Template().each() {
+		for otherAt, theirs := range other.Template().each() {
 			if mine.Name == theirs.Name && at.init == otherAt.init {
 				c.invalid(at.path().Child("name"), mine.Name, fmt.Sprintf("is also injected by SidecarSet %q: rename one, or narrow a selector", other.Name))
 				continue
@@ -94,9 +94,9 @@ func (c *check) checkContainersAgainst(s, other *Set) {
 }
 
 func (c *check) checkVolumesAgainst(s, other *Set) {
-	for i := range s.Spec.Volumes {
-		for j := range other.Spec.Volumes {
-			if mine, theirs := &s.Spec.Volumes[i], &other.Spec.Volumes[j]; mine.Name == theirs.Name && !podspec.SameVolume(*mine, *theirs) {
+	for i, mine := range s.Template().Volumes {
+		for _, theirs := range other.Template().Volumes {
+			if mine.Name == theirs.Name && !podspec.SameVolume(mine, theirs) {
 				c.invalid(specPath.Child("volumes").Index(i), mine.Name,
 					fmt.Sprintf("differs from the volume of that name in SidecarSet %q: make them equal, or rename one", other.Name))
 			}
@@ -105,8 +105,8 @@ func (c *check) checkVolumesAgainst(s, other *Set) {
 }
 
 func (c *check) checkPatchesAgainst(s, other *Set) {
-	for i, mine := range s.Spec.PatchPodMetadata {
-		for _, theirs := range other.Spec.PatchPodMetadata {
+	for i, mine := range s.Template().PatchPodMetadata {
+		for _, theirs := range other.Template().PatchPodMetadata {
 			if !overrules(mine.PatchPolicy, theirs.PatchPolicy) && !overrules(theirs.PatchPolicy, mine.PatchPolicy) {
 				continue
 			}

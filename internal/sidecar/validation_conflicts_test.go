@@ -103,7 +103,7 @@ func TestIndexAgreesWithAskingEverySet(t *testing.T) {
 	w.putNamespace(`"y"`, "b: x")
 	matches := 0
 	for range 400 {
-		spec := Spec{Selector: randomSelector(r), NamespaceSelector: randomSelector(r)}
+		spec := Settings{Selector: randomSelector(r), NamespaceSelector: randomSelector(r)}
 		if drop := r.IntN(3); drop == 0 {
 			spec.Selector = nil
 		} else if drop == 1 {

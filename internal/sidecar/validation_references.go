@@ -1,7 +1,6 @@
 package sidecar
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -46,7 +45,7 @@ func (c *Cache) baseErrors(s *Set) field.ErrorList {
 
 func (c *Cache) allowListErrors(s *Set) (errs field.ErrorList) {
 	list, _ := c.allowLists.Get(kube.Key{Namespace: c.system, Name: allowListName})
-	for i, patch := range s.Spec.PatchPodMetadata {
+	for i, patch := range s.Template().PatchPodMetadata {
 		for _, key := range slices.Sorted(maps.Keys(patch.Annotations)) {
 			if list.allows(s.Labels, key) {
 				continue
@@ -94,8 +93,7 @@ func (c *Cache) pinErrors(s *Set) field.ErrorList {
 	}
 	if pin.RevisionName == "" && !deleted {
 		// The revision that holds the set's data is about to get the set's version.
-		data := s.RevisionData()
-		if s.Pinned(slices.DeleteFunc(c.RevisionsOf(s.Name), func(r *Revision) bool { return bytes.Equal(r.Data, data) })) == nil {
+		if s.Pinned(slices.DeleteFunc(c.RevisionsOf(s.Name), func(r *Revision) bool { return r.Records(s) })) == nil {
 			return field.ErrorList{field.Invalid(specPath.Child("customVersion"), s.CustomVersion(), fmt.Sprintf(
 				"would relabel revision %s, the only one that %s %q finds: change the pin too, or pin by revisionName", pinned.Name, path, value))}
 		}

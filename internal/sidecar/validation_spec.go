@@ -23,14 +23,15 @@ var (
 
 // checkSet finds what can be told from the set alone.
 func checkSet(s *Set) *check {
-	c := &check{unknown: s.Spec.unknown}
+	t := s.Template()
+	c := &check{unknown: t.unknown}
 	// The name becomes a label value, and an item in a comma-separated list.
 	if !isLabelValue(s.Name) || strings.ContainsAny(s.Name, "._") {
 		c.invalid(field.NewPath("metadata", "name"), s.Name, "must be at most 63 letters, digits and '-'")
 	}
 	c.checkScope(&s.Spec)
-	c.checkTemplate(&s.Spec.Template)
-	c.checkPatches(s.Spec.PatchPodMetadata)
+	c.checkTemplate(t)
+	c.checkPatches(t.PatchPodMetadata)
 	c.invalid(specPath.Child("customVersion"), s.CustomVersion(), validation.IsValidLabelValue(s.CustomVersion())...)
 	c.checkPin(s.Spec.InjectionStrategy.Revision)
 	c.checkStrategy(&s.Spec.UpdateStrategy)
@@ -50,7 +51,7 @@ func (c *check) checkSpelling(unknown []unknownField) {
 	}
 }
 
-func (c *check) checkScope(spec *Spec) {
+func (c *check) checkScope(spec *Settings) {
 	if spec.Selector == nil && spec.NamespaceScope() == nil {
 		c.add(field.Required(specPath.Child("selector"), "select pods by label, or whole namespaces with namespaceSelector"))
 	}
@@ -120,8 +121,8 @@ func (c *check) checkUpdate(s, old *Set) {
 	if was := old.Annotations[baseAnnotation]; s.isCanary() && s.Base() != was {
 		c.invalid(basePath, s.Base(), "the base of a canary set cannot change: create another set")
 	}
-	for at, container := range s.Spec.each() {
-		for oldAt, was := range old.Spec.each() {
+	for at, container := range s.Template().each() {
+		for oldAt, was := range old.Template().each() {
 			if at.init == oldAt.init && was.Name == container.Name && was.Hot() != container.Hot() {
 				c.invalid(at.path().Child("upgradeStrategy", "upgradeType"), container.UpgradeStrategy.UpgradeType,
 					"cannot change for container "+container.Name+": give it a new name, or recreate the set")

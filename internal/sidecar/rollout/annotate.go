@@ -19,7 +19,7 @@ type annotator struct {
 
 // onUpgrade applies every policy, as injection did.
 func (a *annotator) onUpgrade(e *edit) {
-	for _, patch := range a.Spec.PatchPodMetadata {
+	for _, patch := range a.template.PatchPodMetadata {
 		for key := range patch.Annotations {
 			a.apply(e, key, &patch)
 		}
@@ -31,7 +31,7 @@ func (a *annotator) onUpgrade(e *edit) {
 // leaves out keys that the cache may have omitted.
 func (a *annotator) refresh(p *pod) *edit {
 	var e *edit
-	for _, patch := range a.Spec.PatchPodMetadata {
+	for _, patch := range a.template.PatchPodMetadata {
 		if !enforced(&patch) {
 			continue
 		}
@@ -57,7 +57,7 @@ func (d *desired) needsOmitted(p *pod) bool {
 	if p.omitted == 0 {
 		return false
 	}
-	for _, patch := range d.Spec.PatchPodMetadata {
+	for _, patch := range d.template.PatchPodMetadata {
 		for key := range patch.Annotations {
 			if _, kept := p.lookupAnnotation(key); !kept {
 				return true
@@ -99,7 +99,7 @@ func (a *annotator) apply(e *edit, key string, patch *sidecar.MetadataPatch) {
 	was, present := e.current(key)
 	value := patched(patch, key, was, present)
 	for _, other := range a.conflicting(e.pod) {
-		for _, later := range other.Spec.PatchPodMetadata {
+		for _, later := range other.template.PatchPodMetadata {
 			if _, patches := later.Annotations[key]; patches {
 				value = patched(&later, key, value, true)
 			}
@@ -129,7 +129,7 @@ func sameJSON(a, b string) bool {
 // unmergeable returns the key of an annotation of p that the set must merge into but
 // that is not JSON, or "".
 func (d *desired) unmergeable(p *pod) string {
-	for _, patch := range d.Spec.PatchPodMetadata {
+	for _, patch := range d.template.PatchPodMetadata {
 		if patch.PatchPolicy != sidecar.MergePatchJSON {
 			continue
 		}

@@ -45,8 +45,7 @@ type syncState struct {
 	bareCounted atomic.Bool
 
 	planState
-	revisionData []byte
-	barePods     int
+	barePods int
 
 	// The caches must show these resourceVersions, of the set's last writes, before its next sync.
 	podVersion, setVersion string
@@ -219,7 +218,7 @@ func (c *controller) recount(set string) {
 // observe starts afresh with what depends on a set's generation, if that has changed.
 func (s *syncState) observe(set *sidecar.Set) {
 	if goal := goalOf(set); goal != s.backoff.goal {
-		s.backoff.goal, s.revisionData = goal, set.RevisionData()
+		s.backoff.goal = goal
 		s.evictsAfter, s.rightAnnotations = time.Now().Add(evictionDelay), nil
 		s.bareCounted.Store(false)
 	}

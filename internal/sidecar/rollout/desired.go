@@ -16,6 +16,7 @@ import (
 type desired struct {
 	*sidecar.Set
 	strategy
+	template *sidecar.Template
 	sidecars []sidecarSpec
 
 	// findTemplate returns the recorded revision of the set that has a value in one
@@ -56,8 +57,9 @@ func (s *strategy) rolling() bool { return !s.notUpdate && !s.paused && s.err ==
 
 // desiredOf compiles a usable set.
 func desiredOf(set *sidecar.Set, findTemplate func(annotation, hash string) *sidecar.Template) *desired {
+	template := set.Template()
 	d := &desired{
-		Set: set, strategy: strategyOf(&set.Spec.UpdateStrategy), sidecars: sidecarsOf(&set.Spec.Template), findTemplate: findTemplate,
+		Set: set, strategy: strategyOf(&set.Spec.UpdateStrategy), template: template, sidecars: sidecarsOf(template), findTemplate: findTemplate,
 		imagesByHash: map[string]map[string]string{}, differences: map[string]*difference{}, resizes: map[resizeKey]*resize{},
 	}
 	if !d.notUpdate && d.err == nil {
@@ -70,7 +72,7 @@ func desiredOf(set *sidecar.Set, findTemplate func(annotation, hash string) *sid
 // plan only closes the steps that it left open.
 func absentSet(name string) *desired {
 	set := &sidecar.Set{ObjectMeta: metav1.ObjectMeta{Name: name}, Err: errors.New("there is no such set")}
-	return &desired{Set: set, strategy: strategy{notUpdate: true}}
+	return &desired{Set: set, strategy: strategy{notUpdate: true}, template: new(sidecar.Template)}
 }
 
 func sidecarsOf(t *sidecar.Template) (sidecars []sidecarSpec) {

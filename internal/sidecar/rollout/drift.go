@@ -25,8 +25,8 @@ func (d *desired) differenceFrom(imagelessHash string) *difference {
 	if diff == nil {
 		diff = &difference{template: d.findTemplate(sidecar.ImagelessHashAnnotation, imagelessHash)}
 		if diff.template != nil {
-			diff.changes = drift(diff.template, &d.Spec.Template)
-			diff.resizable = diff.changes != "" && drift(withoutSizes(diff.template), withoutSizes(&d.Spec.Template)) == ""
+			diff.changes = drift(diff.template, d.template)
+			diff.resizable = diff.changes != "" && drift(withoutSizes(diff.template), withoutSizes(d.template)) == ""
 		}
 		diff.changes = cmp.Or(diff.changes, "more than images changed since a revision that is not on record")
 		d.differences[imagelessHash] = diff

@@ -48,7 +48,7 @@ func (p *plan) patch(w *podWrite, from *pod, revision string) jsondoc.Raw {
 	doc, e := kube.PatchAt(from.resourceVersion), editOf(from)
 	switch w.kind {
 	case upgradeWrite:
-		entry := sidecar.HashEntry{UpdateTimestamp: metav1.NewTime(p.now), SidecarSetName: p.Name, SidecarList: p.Spec.SidecarList()}
+		entry := sidecar.HashEntry{UpdateTimestamp: metav1.NewTime(p.now), SidecarSetName: p.Name, SidecarList: p.template.SidecarList()}
 		if w.pod.change == newResources {
 			entry.Hash = p.ImagelessHash
 			e.setHash(sidecar.ImagelessHashAnnotation, entry)

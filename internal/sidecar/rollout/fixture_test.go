@@ -44,8 +44,8 @@ func desiredFor(spec string) *desired { return desiredFrom(setJSON(spec)) }
 
 func desiredFrom(stored jsondoc.Raw) *desired {
 	set := sidecar.Decode(stored)
-	templates.Store(set.Hash, &set.Spec.Template)
-	templates.Store(set.ImagelessHash, &set.Spec.Template)
+	templates.Store(set.Hash, set.Template())
+	templates.Store(set.ImagelessHash, set.Template())
 	return desiredOf(must(set, set.Err), func(_, hash string) *sidecar.Template {
 		template, _ := templates.Load(hash)
 		found, _ := template.(*sidecar.Template)
@@ -93,7 +93,7 @@ func newPod(name string, t *desired, labels ...string) *fakePod {
 	}
 	p.Spec.NodeName, p.Status.Phase = "node", corev1.PodPending
 	for _, c := range t.sidecars {
-		p.inject(c, templateContainer(&t.Spec.Template, c.name))
+		p.inject(c, templateContainer(t.Template(), c.name))
 	}
 	p.Spec.Containers = append(p.Spec.Containers, corev1.Container{Name: "app", Image: "app:1"})
 	return p

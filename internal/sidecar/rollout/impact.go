@@ -33,7 +33,7 @@ func (f *Feature) Impact(obj, old *jsondoc.Value) []string {
 		p := f.preview(f.desiredOf(set, before...), nil)
 		warnings = append(warnings, p.impact())
 		if len(before) > 0 && len(p.pods.matched) > 0 {
-			if fields := newPodsOnly(&before[0].Spec.Template, &set.Spec.Template); len(fields) > 0 {
+			if fields := newPodsOnly(before[0].Template(), set.Template()); len(fields) > 0 {
 				warnings = append(warnings, fmt.Sprintf("only new pods get the change to %s", strings.Join(fields, " and ")))
 			}
 		}
@@ -129,12 +129,12 @@ func (f *Feature) securityWarnings(set *sidecar.Set) []string {
 		enforcing[level] = append(enforcing[level], key.Name)
 	}
 	var containers []corev1.Container
-	for _, c := range slices.Concat(set.Spec.InitContainers, set.Spec.Containers) {
+	for _, c := range slices.Concat(set.Template().InitContainers, set.Template().Containers) {
 		containers = append(containers, c.Container)
 	}
 	var warnings []string
 	for _, level := range slices.Sorted(maps.Keys(enforcing)) {
-		if found := podspec.SecurityViolations(containers, set.Spec.Volumes, level); len(found) > 0 {
+		if found := podspec.SecurityViolations(containers, set.Template().Volumes, level); len(found) > 0 {
 			slices.Sort(enforcing[level])
 			warnings = append(warnings, fmt.Sprintf("Pod Security level %q will refuse the pods that this set selects in namespace %s: %s",
 				level, message.List(enforcing[level], ", ", 3), message.List(found, ", ", 6)))

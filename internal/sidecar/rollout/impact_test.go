@@ -62,7 +62,7 @@ func TestDrift(t *testing.T) {
 		{"initContainers: [" + a + "]", "initContainers: [" + b + "]", ""},
 		{"initContainers: [" + n + "]", "initContainers: [" + n + "," + b + "]", `"b" was added`},
 	} {
-		if got := drift(&desiredFor(tc.from).Spec.Template, &desiredFor(tc.to).Spec.Template); got != tc.want {
+		if got := drift(desiredFor(tc.from).template, desiredFor(tc.to).template); got != tc.want {
 			t.Errorf("%s to %s: %q, want %q", tc.from, tc.to, got, tc.want)
 		}
 	}

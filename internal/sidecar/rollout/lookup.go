@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/podspec"
 	"github.com/graft/graft/internal/sidecar"
@@ -19,13 +18,13 @@ func (f *Feature) desiredOf(set *sidecar.Set, earlier ...*sidecar.Set) *desired 
 	return desiredOf(set, func(annotation, hash string) *sidecar.Template {
 		for _, revision := range f.sidecar.RevisionsOf(set.Name) {
 			var recorded sidecar.Template
-			if revision.Annotations[annotation] == hash && podspec.Decode(jsondoc.Raw(revision.Data).Value().Get("spec"), &recorded) == nil {
+			if revision.HashAnnotations()[annotation] == hash && podspec.Decode(revision.Data().Value().Get("spec"), &recorded) == nil {
 				return &recorded
 			}
 		}
 		for _, was := range earlier {
 			if was.Err == nil && (was.Hash == hash || was.ImagelessHash == hash) {
-				return &was.Spec.Template
+				return was.Template()
 			}
 		}
 		return nil
@@ -195,7 +194,7 @@ func (f *Feature) revisionName(r *injectedRevision) string {
 	}
 	var oldest *sidecar.Revision
 	for _, revision := range f.sidecar.RevisionsOf(r.set) {
-		if revision.Annotations[sidecar.HashAnnotation] == r.hash && (oldest == nil || revision.Number < oldest.Number) {
+		if revision.Hash == r.hash && (oldest == nil || revision.Number < oldest.Number) {
 			oldest = revision
 		}
 	}

@@ -106,7 +106,7 @@ func (d *desired) changeOf(m *matchedPod) (change, *resize) {
 	case m.parseErr != "":
 		return recreate, nil
 	case sameButImages: // the set went back while the pod was being resized
-		return d.changeOfResources(m, &d.Spec.Template)
+		return d.changeOfResources(m, d.template)
 	}
 	if diff := d.differenceFrom(r.imagelessHash); diff.resizable {
 		return d.changeOfResources(m, diff.template)

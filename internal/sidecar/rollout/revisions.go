@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -26,13 +25,13 @@ type latest struct {
 	collisions int32
 }
 
-// syncLatestRevision makes sure that a revision holds data, the set's current template,
+// syncLatestRevision makes sure that a revision holds the set's current template,
 // and is the set's own, its highest-numbered, and labelled with its version.
 // Even with an error, it names the revision that it was about to write.
-func (c *controller) syncLatestRevision(ctx context.Context, set *sidecar.Set, data []byte) (latest, error) {
+func (c *controller) syncLatestRevision(ctx context.Context, set *sidecar.Set) (latest, error) {
 	history, collisions := c.history(set), set.Status.CollisionCount
 	for _, revision := range slices.Backward(history) {
-		if bytes.Equal(revision.Data, data) {
+		if revision.Records(set) {
 			return latest{revision.Name, collisions}, c.promote(ctx, set, revision, history)
 		}
 	}
@@ -46,7 +45,7 @@ func (c *controller) syncLatestRevision(ctx context.Context, set *sidecar.Set, d
 		if stored, err = c.env.Client.Get(ctx, c.revisionRef(fresh.Name)); err != nil {
 			return latest{fresh.Name, collisions}, err
 		}
-		if taken := sidecar.DecodeRevision(stored); bytes.Equal(taken.Data, data) {
+		if taken := sidecar.DecodeRevision(stored); taken.Records(set) {
 			return latest{fresh.Name, collisions}, c.promote(ctx, set, taken, history)
 		}
 	}

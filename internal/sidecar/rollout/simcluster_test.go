@@ -128,7 +128,7 @@ func (r *simRevisions) of(revision simRevision) *desired {
 		set := sidecar.Decode(fromYAML(fmt.Sprintf(
 			"{metadata: {name: %s}, spec: {selector: {matchExpressions: [{key: app, operator: In, values: [%s]}]}, %s: [{name: %[1]s, image: %[4]q, args: ['%d'], resources: %s, %s}]}}",
 			name, simSelectors[revision.set], list, revision.image, revision.env, simResources(revision.size), extra[revision.kind])))
-		r.templates[set.Hash], r.templates[set.ImagelessHash] = &set.Spec.Template, &set.Spec.Template
+		r.templates[set.Hash], r.templates[set.ImagelessHash] = set.Template(), set.Template()
 		r.compiled[revision] = desiredOf(must(set, set.Err), func(_, hash string) *sidecar.Template { return r.templates[hash] })
 	}
 	return r.compiled[revision]

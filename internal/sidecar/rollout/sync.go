@@ -42,7 +42,7 @@ func (c *controller) sync(ctx context.Context, name string) error {
 		return c.writeStatus(ctx, state, set, st, progress{reasonInvalid, set.Err.Error()}, nil)
 	}
 	state.observe(set)
-	latest, err := c.syncLatestRevision(ctx, set, state.revisionData)
+	latest, err := c.syncLatestRevision(ctx, set)
 	st.LatestRevision, st.CollisionCount = latest.name, latest.collisions
 	if isRefusal(err) {
 		failed := progress{reasonWriteFailed, "cannot record the revision: " + err.Error()}
