@@ -40,7 +40,7 @@ demo: ## Play a canary release on a throwaway cluster. KEEP=1 leaves it running.
 test: test-unit test-e2e ## Run the unit, property and end-to-end tests.
 
 test-unit: ## Run the tests that need no cluster.
-	go test $(RACE) -timeout 30m $$(go list ./... | grep -v /e2e)
+	$(if $(RACE),CGO_ENABLED=1) go test $(RACE) -timeout 30m $$(go list ./... | grep -v /e2e)
 	@# Under the race detector the rollout simulation plays only a tenth of its histories.
 	go test -run '^TestRolloutsKeepTheirBudgetsAndFinish$$' ./internal/sidecar/rollout
 
@@ -58,7 +58,8 @@ test-node: ## Run the image on a real kubelet and containerd. Needs Linux and ro
 
 lint: $(LINT) ## Run go vet, golangci-lint and actionlint.
 	go vet -tags monitoring,node ./...
-	$(LINT) run ./...
+	@# A cache shared with another checkout would report that one's paths, and miss its nolint comments.
+	GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' $(LINT) run ./...
 	go run $(ACTIONLINT)
 
 $(LINT):
