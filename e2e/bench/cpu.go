@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"strings"
 )
@@ -78,4 +79,19 @@ func (b *bench) otelFeatureCost() {
 		without.Kill()
 	}
 	b.limitRatio("CPU for a pod that wants no collector, with the feature `otel` over without", ratios, 1.03, 1)
+}
+
+// reviewSizes shows how time and memory grow with a review, by giving the
+// typical pod ever more environment variables.
+func (b *bench) reviewSizes() {
+	b.startCluster()
+	b.createSet()
+	b.table("Review", "Graft's CPU per admission", "For each KB", "Peak RSS, 4 at a time")
+	for _, variables := range []int{600, 6600, 65000} {
+		padding := strings.Repeat(fmt.Sprintf(`{"name":"PADDING","value":"%061d"},`, 0), b.scaled(variables))
+		review := bytes.Replace(b.review("typical"), []byte(`"env":[`), []byte(`"env":[`+padding), 1)
+		b.startGraft()
+		cpu, kilobytes := b.cpuPerAdmission(review, 1_000_000/variables, true, b.graftServer())[0], float64(len(review))/1000
+		b.row("%.0f KB | %.0f µs | %.1f µs | %.0f MiB", kilobytes, cpu, cpu/kilobytes, mebibytes(b.graft.Usage().PeakRSS))
+	}
 }

@@ -32,7 +32,9 @@ var parts = []struct {
 	{"cpu", (*bench).admissionCPU},
 	{"otel", (*bench).otelFeatureCost},
 	{"create", (*bench).podCreation},
+	{"reviews", (*bench).reviewSizes},
 	{"sizing", (*bench).sizing},
+	{"status", (*bench).statusCommand}, // runs only if it is named, since kubectl takes minutes
 }
 
 func main() {
@@ -40,7 +42,8 @@ func main() {
 	for _, part := range parts {
 		names = append(names, part.name)
 	}
-	only := flag.String("only", strings.Join(names, ","), "comma-separated parts to run")
+	usual := strings.Join(names[:len(names)-1], ",")
+	only := flag.String("only", usual, "comma-separated parts to run; there is also status")
 	scale := flag.Float64("scale", 1, "share of the objects and requests to use, from 0.02 to 1, for a quick trial")
 	chart := flag.String("chart", "", "file to draw the chart in (default docs/performance.svg, for a whole run at full scale)")
 	flag.Parse()
@@ -64,7 +67,7 @@ func main() {
 			}
 		}
 		b.print()
-		if *chart == "" && len(chosen) == len(parts) && *scale == 1 {
+		if *chart == "" && *only == usual && *scale == 1 {
 			*chart = cluster.Path(t, "docs", "performance.svg")
 		}
 		if *chart != "" {
@@ -94,8 +97,8 @@ func (b bench) runApart(name string, part func(*bench)) bool {
 	began := time.Now()
 	return cluster.Apart(b.t, func(t cluster.T) {
 		b.t = t
+		defer func() { t.Logf("The part %q took %.0f s.", name, time.Since(began).Seconds()) }()
 		part(&b)
-		t.Logf("The part %q took %.0f s.", name, time.Since(began).Seconds())
 	})
 }
 

@@ -137,18 +137,24 @@ func (p *proxy) patch(c *collection, o *object, contentType string, patch []byte
 		return nil, err
 	}
 	stored := c.store("MODIFIED", object{template: newTemplate(patched), variables: o.variables})
-	// The kubelet restarts each container that has a new image. It is ready at once.
-	for _, container := range patched.Items("spec.containers") {
+	if c == p.collections["pods"] {
+		p.restartContainers(stored)
+	}
+	return stored, nil
+}
+
+// restartContainers does what a kubelet does with a container that has a new image. It is ready at once.
+func (p *proxy) restartContainers(pod *object) {
+	for _, container := range pod.parsed.Items("spec.containers") {
 		name := container.Str("name")
-		if patched.Named("status.containerStatuses", name)["image"] == container["image"] {
+		if pod.parsed.Named("status.containerStatuses", name)["image"] == container["image"] {
 			continue
 		}
-		restarted, _ := api.Parse(text) // it was parsed just now
+		restarted, _ := api.Parse(pod.whole) // it is our own JSON
 		s := restarted.Named("status.containerStatuses", name)
 		s["image"], s["imageID"], s["containerID"] = container["image"], p.samples.newImageID, "containerd://"+rand.Text()
 		s["restartCount"] = s.Int("restartCount") + 1
-		c.store("MODIFIED", object{template: newTemplate(restarted), variables: o.variables})
+		p.collections["pods"].store("MODIFIED", object{template: newTemplate(restarted), variables: pod.variables})
 		p.upgrades.Add(1)
 	}
-	return stored, nil
 }

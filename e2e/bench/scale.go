@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"os"
 	"strings"
 	"time"
 )
@@ -60,7 +61,8 @@ func (b *bench) followerCost() {
 	b.limit("A follower's bytes read, with "+thousands(pods)+" pods over none", "%+.1f MB", median(read[1])-median(read[0]), 1, 0)
 }
 
-// largestCluster measures a leader that finds the pods in a list, that must list them again, and that sees them come.
+// largestCluster measures a leader that finds the pods in a list. It then measures
+// one that sees them come, and that must list them again while it still holds them.
 func (b *bench) largestCluster() {
 	s, n := b.startWithSamples(), b.largest()
 	measure := func(p *proxy, how string) {
@@ -76,22 +78,28 @@ func (b *bench) largestCluster() {
 	b.admitWhileListing(p, n)
 	measure(p, "from a list")
 
+	p = b.fillByWatch(s, n)
+	measure(p, "from watch events")
+
 	pods := p.collections["pods"]
 	pods.listed.Store(0)
 	pods.expire()
 	b.awaitCount(p, "pods listed again", pods.listed.Load, n.injectedPods)
 	measure(p, "after a second list")
+}
 
-	p = b.newProxy(s)
+// fillByWatch starts a leader on an empty cluster, and then sends it every object as a watch event.
+func (b *bench) fillByWatch(s *samples, n size) *proxy {
+	p := b.newProxy(s)
 	b.startGraft("--kubeconfig", p.kubeconfig)
-	b.awaitIdle()
-	p.addSurroundings(n)
-	b.awaitIdle()
-	p.addSets(n)
-	b.awaitIdle()
-	p.addPods(n)
+	// Without the pauses, Graft would meet a set before its revisions, and create them.
+	for _, add := range []func(size){p.addSurroundings, p.addSets, p.addPods} {
+		b.awaitIdle()
+		add(n)
+	}
+	b.awaitCount(p, "sets watched", p.collections["sidecarsets"].watched.Load, n.sets)
 	b.awaitCount(p, "pods watched", p.collections["pods"].watched.Load, n.injectedPods)
-	measure(p, "from watch events")
+	return p
 }
 
 // admitWhileListing sends reviews from when a new leader is ready until it has listed the pods.
@@ -141,7 +149,7 @@ func (b *bench) awaitCount(p *proxy, what string, count func() int64, want int) 
 	b.Within(patience, func() error {
 		b.must(p.err())
 		if got := count(); got < int64(want) {
-			return fmt.Errorf("%d of %d %s", got, want, what)
+			return fmt.Errorf("%d of %d %s, at a peak RSS of %.0f MiB", got, want, what, mebibytes(b.graft.Usage().PeakRSS))
 		}
 		return nil
 	})
@@ -171,20 +179,20 @@ func (b *bench) manySets() {
 	p := b.filledProxy(s, n)
 	b.startGraft("--kubeconfig", p.kubeconfig)
 	measure(p, "from a list")
-
-	p = b.newProxy(s)
-	b.startGraft("--kubeconfig", p.kubeconfig)
-	b.awaitIdle()
-	p.addSurroundings(n)
-	b.awaitIdle()
-	p.addSets(n)
-	b.awaitCount(p, "sets watched", p.collections["sidecarsets"].watched.Load, n.sets)
-	measure(p, "from watch events")
+	measure(b.fillByWatch(s, n), "from watch events")
 }
 
 // sizing measures the peak RSS of replicas that have listed one kind of object, admitted pods and been scraped.
 func (b *bench) sizing() {
 	s := b.startWithSamples()
+	binary, err := os.Stat(b.graftBinary)
+	b.must(err)
+	b.startGraft()
+	b.awaitIdle()
+	b.table("Footprint", "Size")
+	b.row("Stripped binary | %.2f MB", float64(binary.Size())/1e6)
+	b.row("RSS of a leader with one set, after its start | %.1f MiB", mebibytes(b.graft.Usage().RSS))
+
 	peaks := func(n size) (leader, follower float64) {
 		p := b.filledProxy(s, n)
 		peak := func() float64 {
