@@ -9,8 +9,8 @@ import (
 
 // warnOfImpact tells a set's author what it will do to running pods, and whether
 // Pod Security would refuse new ones. It never refuses.
-func warnOfImpact(_ context.Context, rollouts *rollout.Feature, req *admission.Request) error {
-	for _, warning := range rollouts.Impact(req.Object.Root(), req.OldObject) {
+func warnOfImpact(ctx context.Context, rollouts *rollout.Feature, req *admission.Request) error {
+	for _, warning := range rollouts.Impact(ctx, req.Object.Root(), req.OldObject) {
 		req.Warnf("%s", warning)
 	}
 	return nil

@@ -39,12 +39,16 @@ type Client struct {
 	lastAnswer atomic.Pointer[time.Time]
 	// largeObjectSlot is held by the list or watch that is reading a large object.
 	largeObjectSlot chan struct{}
+	surveySlots     chan struct{}
 }
 
 // NewClient returns a client with connections of its own. connect makes an
 // authenticating HTTP client, after passing its transport to the given function.
 func NewClient(server string, connect func(tune func(*http.Transport)) *http.Client) *Client {
-	return &Client{server: strings.TrimSuffix(server, "/"), http: connect(tuneTransport), largeObjectSlot: make(chan struct{}, 1)}
+	return &Client{
+		server: strings.TrimSuffix(server, "/"), http: connect(tuneTransport),
+		largeObjectSlot: make(chan struct{}, 1), surveySlots: make(chan struct{}, maxSurveys),
+	}
 }
 
 func tuneTransport(t *http.Transport) {

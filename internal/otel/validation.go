@@ -102,19 +102,19 @@ func (f *Feature) eachInjectedPod(ctx context.Context, in *instance, each func(n
 	}
 	query := kube.Query{
 		Resource: kube.Pods, MetadataOnly: true,
-		LabelSelector: injectedLabel + "=" + labelValue(in.Key()), FieldSelector: "status.phase!=Succeeded,status.phase!=Failed",
+		LabelSelector: injectedLabel + "=" + labelValue(in.Key()), FieldSelector: kube.UnfinishedPods,
 	}
 	if in.scope.Restricted() {
 		query.Namespace = in.Namespace
 	}
-	ctx, cancel := context.WithTimeout(ctx, kube.CatchUpTimeout)
-	defer cancel()
-	_, err := f.env.Client.List(ctx, query, func(pod *jsondoc.Value) {
-		if id, r := kube.IdentityOf(pod), recordOf(pod); r.instance == key && !id.Deleting {
-			each(id.Namespace, r)
-		}
+	return f.env.Client.Survey(ctx, func(ctx context.Context) error {
+		_, err := f.env.Client.List(ctx, query, func(pod *jsondoc.Value) {
+			if id, r := kube.IdentityOf(pod), recordOf(pod); r.instance == key && !id.Deleting {
+				each(id.Namespace, r)
+			}
+		})
+		return err
 	})
-	return err
 }
 
 // Restrict limits a sidecar instance to its own namespace. Call it only for a writer

@@ -27,7 +27,9 @@ type target struct {
 func (t target) String() string { return t.resource.Kind + " " + t.key.String() }
 
 // Run runs the controller until ctx ends.
-func (f *Feature) Run(ctx context.Context) {
+func (f *Feature) Run(ctx context.Context) { f.workloadStores.Follow(ctx, f.run) }
+
+func (f *Feature) run(ctx context.Context) {
 	gauges := f.gauges()
 	f.env.Metrics.MustRegister(gauges...)
 	defer func() {

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/jsondoc"
@@ -40,22 +41,27 @@ type Feature struct {
 	large      largeSpecs
 	namespaces *kube.Store[*string] // the inject annotation
 	configMaps *kube.Store[*configMap]
-	workloads  map[kube.Resource]*kube.Store[*workloadSummary]
 	patches    *prometheus.CounterVec
+
+	// Only the leader runs workloadStores, so admission does not depend on the number of workloads.
+	workloadStores *kube.StoreGroup
+	workloads      map[kube.Resource]*kube.Store[*workloadSummary]
 }
 
 // New declares the feature's stores.
 func New(env feature.Env) *Feature {
 	f := &Feature{
-		env:        env,
-		namespaces: kube.NewStore(env.Stores, kube.Query{Resource: kube.Namespaces, MetadataOnly: true}, decodeNamespace),
-		configMaps: kube.NewStore(env.Stores, kube.Query{Resource: kube.ConfigMaps}, decodeConfigMap),
-		workloads:  map[kube.Resource]*kube.Store[*workloadSummary]{},
-		patches:    newPatchCounter(),
+		env:            env,
+		namespaces:     kube.NewStore(env.Stores, kube.Query{Resource: kube.Namespaces, MetadataOnly: true}, decodeNamespace),
+		configMaps:     kube.NewStore(env.Stores, kube.Query{Resource: kube.ConfigMaps}, decodeConfigMap),
+		workloads:      map[kube.Resource]*kube.Store[*workloadSummary]{},
+		patches:        newPatchCounter(),
+		workloadStores: env.Stores.NewOnDemandGroup(),
+		large:          largeSpecs{recent: cache.NewLRUExpireCache(maxLargeSpecs)},
 	}
 	f.instances = kube.NewStore(env.Stores, kube.Query{Resource: jaegers}, f.decodeInstance)
 	for _, resource := range workloadKinds {
-		f.workloads[resource] = kube.NewStore(env.Stores, kube.Query{Resource: resource, MetadataOnly: true}, summaryDecoder(resource.Kind))
+		f.workloads[resource] = kube.NewStore(f.workloadStores, kube.Query{Resource: resource, MetadataOnly: true}, summaryDecoder(resource.Kind))
 	}
 	f.index.Store(&instanceIndex{})
 	f.instances.OnChange(f.trackInstance)

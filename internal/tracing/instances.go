@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -47,22 +49,26 @@ func (f *Feature) injectedInstances() sets.Set[string] {
 // A deletionLog holds the keys of the instances that this replica saw being deleted.
 // Only that removes a sidecar. Every replica keeps one, so a new leader knows too.
 type deletionLog struct {
-	keys  sync.Map
-	added int // only the store's handler uses it
+	keys  sync.Map // to the time of the deletion
+	added int      // only the store's handler uses it
 }
+
+// deletionGrace is how long a deletion is kept even if no known workload names it.
+// A follower knows no workloads, and the leader may fail before it has acted.
+const deletionGrace = time.Hour
 
 func (l *deletionLog) add(key string, inUse func() sets.Set[string]) {
 	const sweepEvery = 1024
 	l.added++
 	if l.added%sweepEvery == 0 {
 		needed := inUse()
-		for key := range l.keys.Range {
-			if !needed.Has(key.(string)) {
+		for key, at := range l.keys.Range {
+			if !needed.Has(key.(string)) && time.Since(at.(time.Time)) > deletionGrace {
 				l.keys.Delete(key)
 			}
 		}
 	}
-	l.keys.Store(key, true)
+	l.keys.Store(key, time.Now())
 }
 
 func (l *deletionLog) forget(key string) { l.keys.Delete(key) }
@@ -85,30 +91,29 @@ func (f *Feature) existsOnServer(ctx context.Context, key, served string) (bool,
 type largeSpecs struct {
 	// mu is held during a read, so that many workloads of one instance share it.
 	mu     sync.Mutex
-	recent map[kube.Key]*instance
+	recent *cache.LRUExpireCache // by key
 }
+
+const maxLargeSpecs = 16
 
 // agentOf returns the agent of a valid instance. It reads a spec that was too large for the cache.
 func (f *Feature) agentOf(ctx context.Context, in *instance) (*agentSpec, error) {
 	if in.spec != nil {
 		return decodeAgent(in.spec)
 	}
-	const maxRecent = 16
 	ctx, cancel := kube.WithCacheTimeout(ctx)
 	defer cancel()
 	f.large.mu.Lock()
 	defer f.large.mu.Unlock()
-	full := f.large.recent[in.Key()]
+	cached, _ := f.large.recent.Get(in.Key())
+	full, _ := cached.(*instance)
 	if full == nil || !full.sameVersion(in) {
 		obj, err := f.env.Client.Get(ctx, jaegers.At(in.Key()))
 		if err != nil {
 			return nil, fmt.Errorf("read the Jaeger instance %s: %v", in.key(), err) //nolint:errorlint // this is no answer to a write
 		}
 		full = readInstance(obj)
-		if f.large.recent == nil || len(f.large.recent) == maxRecent {
-			f.large.recent = map[kube.Key]*instance{}
-		}
-		f.large.recent[in.Key()] = full
+		f.large.recent.Add(in.Key(), full, 24*time.Hour)
 	}
 	if !full.sameVersion(in) {
 		return nil, fmt.Errorf("the Jaeger instance %s has just changed", in.key())

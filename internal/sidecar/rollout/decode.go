@@ -33,7 +33,7 @@ const (
 	maxOtherAnnotationBytes = 4 << 10
 
 	// These approximate the size of the structs themselves.
-	annotationOverhead, containerOverhead = 32, 160
+	podOverhead, annotationOverhead, containerOverhead = 400, 32, 160
 )
 
 // decodePod trims a pod. It returns nil for one that no set can count: finished,
@@ -143,7 +143,10 @@ func decodeInjection(obj *jsondoc.Value, sets []string) *injection {
 
 // size approximates the memory that the injection keeps.
 func (in *injection) size() int {
-	size := len(in.upgradableMessage) + len(in.resizePending) + len(in.sizing.Value())
+	size := len(in.upgradableMessage) + len(in.resizePending)
+	if in.sizing != (unique.Handle[string]{}) {
+		size += len(in.sizing.Value())
+	}
 	for _, a := range in.annotations {
 		size += annotationOverhead + len(a.key) + len(a.value)
 	}

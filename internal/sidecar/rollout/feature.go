@@ -14,8 +14,6 @@ import (
 	"context"
 
 	"github.com/graft/graft/internal/feature"
-	"github.com/graft/graft/internal/jsondoc"
-	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/sidecar"
 )
 
@@ -25,50 +23,20 @@ type Feature struct {
 	sidecar *sidecar.Feature
 	metrics *metrics
 
-	pods       *kube.Store[*pod]
-	podsBySet  *podsBySet
-	podCounter *podCounter
-
-	nodeReady          *kube.Store[bool]
-	budgets            *kube.Store[*disruptionBudget]
-	budgetsByNamespace *kube.Index[*disruptionBudget]
+	// Only the leader follows podCache, so admission does not depend on the number of pods.
+	*podCache
 }
 
 // New declares the stores of pods, nodes and PodDisruptionBudgets. It shares
 // those of sets, revisions and namespaces with sidecars.
 func New(env feature.Env, sidecars *sidecar.Feature) *Feature {
-	f := &Feature{env: env, sidecar: sidecars, metrics: newMetrics(env.Metrics), podsBySet: newPodsBySet(), podCounter: newPodCounter()}
-	f.pods = kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, func(key kube.Key, obj *jsondoc.Value) (*pod, bool) {
-		p := decodePod(key, obj)
-		return p, p != nil
-	})
-	f.pods.OnChange(f.index)
-	f.nodeReady = kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, func(_ kube.Key, obj *jsondoc.Value) (bool, bool) {
-		// A node without the condition is new. Kubernetes marks it Unknown if it stays silent.
-		ready := kube.ConditionOf(obj, "Ready")
-		return !ready.Present() || ready.Get("status").Is("True"), true
-	})
-	f.budgets = kube.NewStore(env.Stores, kube.Query{Resource: disruptionBudgets}, decodeDisruptionBudget)
-	f.budgetsByNamespace = f.budgets.Index(func(b *disruptionBudget) string { return b.key.Namespace })
-	return f
+	return &Feature{env: env, sidecar: sidecars, metrics: newMetrics(env.Metrics), podCache: newPodCache(env.Stores.NewOnDemandGroup(), decodePod)}
 }
 
-// Run runs the controller until ctx ends.
-func (f *Feature) Run(ctx context.Context) { newController(f).run(ctx) }
-
-func (f *Feature) index(change kube.Change[*pod]) {
-	f.podsBySet.update(change)
-	if !changesClass(change) {
-		return
+// Run runs the controller until ctx ends. It follows no pods until there is a set.
+func (f *Feature) Run(ctx context.Context) {
+	sets := f.sidecar.Sets
+	if sets.Until(ctx, func() bool { return sets.Len() > 0 }) == nil {
+		f.stores.Follow(ctx, newController(f).run)
 	}
-	if change.Exists {
-		f.podCounter.adjust(classOf(change.New), +1)
-	}
-	if change.Existed {
-		f.podCounter.adjust(classOf(change.Old), -1)
-	}
-}
-
-func changesClass(change kube.Change[*pod]) bool {
-	return !change.Existed || !change.Exists || classOf(change.Old) != classOf(change.New)
 }

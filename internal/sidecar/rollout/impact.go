@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,8 +16,8 @@ import (
 )
 
 // Impact returns the warnings for whoever stores a set; old is absent on a
-// create. They come from the caches alone, so they serve a dry run too.
-func (f *Feature) Impact(obj, old *jsondoc.Value) []string {
+// create. It only reads, so it serves a dry run too.
+func (f *Feature) Impact(ctx context.Context, obj, old *jsondoc.Value) []string {
 	if old.Present() && jsondoc.Equal(obj.Get("spec"), old.Get("spec")) {
 		return nil
 	}
@@ -30,8 +31,8 @@ func (f *Feature) Impact(obj, old *jsondoc.Value) []string {
 		before = append(before, sidecar.Decode(old.Raw()))
 	}
 	if f.env.Client != nil { // without a cluster no pod is running
-		p := f.preview(f.desiredOf(set, before...), nil)
-		warnings = append(warnings, p.impact())
+		var p *plan
+		p, warnings = f.countPods(ctx, f.desiredOf(set, before...))
 		if len(before) > 0 && len(p.pods.matched) > 0 {
 			if fields := newPodsOnly(before[0].Template(), set.Template()); len(fields) > 0 {
 				warnings = append(warnings, fmt.Sprintf("only new pods get the change to %s", strings.Join(fields, " and ")))
@@ -39,6 +40,29 @@ func (f *Feature) Impact(obj, old *jsondoc.Value) []string {
 		}
 	}
 	return append(warnings, f.securityWarnings(set)...)
+}
+
+// countPods plans a set, and says what happens to its pods. The leader has them
+// all, and any other replica asks the API server.
+func (f *Feature) countPods(ctx context.Context, d *desired) (_ *plan, warnings []string) {
+	if f.current() {
+		p := f.preview(d, nil)
+		if f.current() { // or else the stores may have been emptied meanwhile
+			return p, []string{p.impact()}
+		}
+	}
+	s := f.newSurvey(d.Set)
+	err := f.env.Client.Survey(ctx, s.read)
+	p := s.plan(d)
+	switch {
+	case err == nil:
+		return p, []string{p.impact()}
+	case s.counted:
+		return p, []string{p.impact(), "the count of held pods is incomplete: Graft could not read all nodes and PodDisruptionBudgets: " + firstLine(err)}
+	case len(p.pods.all) > 0:
+		warnings = []string{"at least " + p.impact()}
+	}
+	return p, append(warnings, "the count of pods is incomplete, and graft explain gives it in full: Graft could not list them all: "+firstLine(err))
 }
 
 // impact says in one line what happens to each running pod that the set selects.

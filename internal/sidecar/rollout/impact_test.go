@@ -29,7 +29,7 @@ func TestImpact(t *testing.T) {
 		cold("proxy:1") + ", imagePullSecrets: [{name: s}]":                          "4 pods match: " + rest + ", 2 are up to date\nonly new pods get the change to imagePullSecrets",
 		cold("proxy:2") + ", namespace: elsewhere":                                   "0 pods match: only pods created from now on get the sidecars",
 	} {
-		if got := strings.Join(f.Impact(setJSON(spec).Value(), setJSON(cold("proxy:1")).Value()), "\n"); got != want {
+		if got := strings.Join(f.Impact(t.Context(), setJSON(spec).Value(), setJSON(cold("proxy:1")).Value()), "\n"); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", spec, got, want)
 		}
 	}
@@ -48,7 +48,7 @@ func TestImpactCountsPodsByWhatHappensToThem(t *testing.T) {
 	const want = `7 pods match: 2 upgrade in place, 1 is resized in place, 2 are evicted (env and resources of "proxy" changed, among other changes), ` +
 		"1 must be recreated (sidecar missing), 1 is left alone (it runs to completion); " +
 		"1 is held for now, such as shop/a: PodDisruptionBudget shop/quorum allows no disruption; 1 is held for now, such as shop/away: its node dead is not ready"
-	if got := strings.Join(f.Impact(setJSON(sized("proxy:2", "requests: {cpu: 2}")+evicting).Value(), nil), "\n"); got != want {
+	if got := strings.Join(f.Impact(t.Context(), setJSON(sized("proxy:2", "requests: {cpu: 2}")+evicting).Value(), nil), "\n"); got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }

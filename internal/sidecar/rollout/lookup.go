@@ -66,6 +66,17 @@ func (f *Feature) snapshot(d *desired, barePods int, listBare bool) *snapshot {
 // preview plans a set as a new leader would, for a person. Nothing is sent. If
 // instead is not nil, it stands in for the cached pod of its name.
 func (f *Feature) preview(d *desired, instead *pod) *plan {
+	s := f.previewSnapshot(d)
+	if f.nodeReady.Len() == 0 { // the user may not list nodes, or gave files without any
+		s.nodeReady = func(string) bool { return true }
+	}
+	if instead != nil {
+		s.selected = append(slices.DeleteFunc(s.selected, func(p *pod) bool { return p.key() == instead.key() }), instead)
+	}
+	return d.plan(s)
+}
+
+func (f *Feature) previewSnapshot(d *desired) *snapshot {
 	s := f.snapshot(d, f.countBare(d.Set), true)
 	s.ordered, s.planState = true, &planState{}
 	if d.Status.ObservedGeneration == d.Generation {
@@ -76,13 +87,7 @@ func (f *Feature) preview(d *desired, instead *pod) *plan {
 			s.otherEvictions = append(s.otherEvictions, other.Status.Evictions...)
 		}
 	}
-	if f.nodeReady.Len() == 0 { // the user may not list nodes, or gave files without any
-		s.nodeReady = func(string) bool { return true }
-	}
-	if instead != nil {
-		s.selected = append(slices.DeleteFunc(s.selected, func(p *pod) bool { return p.key() == instead.key() }), instead)
-	}
-	return d.plan(s)
+	return s
 }
 
 // memoize returns a function, for one goroutine, that calls compute once for each key.
