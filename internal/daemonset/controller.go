@@ -3,7 +3,6 @@ package daemonset
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -11,7 +10,13 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-const workers = 4
+const (
+	workers = 4
+	// nodeDelay, times the number of nodes, is how long a node's change waits for others
+	// to share its sync, which reads every node. With 1,000 nodes that is 2 seconds, so
+	// a site of 50 that loses its link costs each DaemonSet a sync or two, and not 50.
+	nodeDelay = 2 * time.Millisecond
+)
 
 // A controller runs on the leader, and syncs one DaemonSet at a time.
 type controller struct {
@@ -73,27 +78,36 @@ func (c *controller) daemonSetChanged(change kube.Change[*daemonSet]) {
 }
 
 func (c *controller) nodeChanged(change kube.Change[*node]) {
-	if change.Existed && change.Exists && change.Old.equal(change.New) {
-		return // a heartbeat
+	for _, key := range c.affectedBy(change) {
+		c.enqueueForNode(key)
 	}
-	for _, key := range c.affectedBy(change.Key.Name, change.Old, change.New) {
-		c.queue.Add(key)
-	}
+}
+
+func (c *controller) enqueueForNode(daemonSet kube.Key) {
+	c.queue.AddAfter(daemonSet, time.Duration(c.nodes.Len())*nodeDelay)
 }
 
 // affectedBy returns the DaemonSets whose plans a node's change can alter. Only
 // those are synced, because a sync reads every node.
-func (c *controller) affectedBy(name string, was, now *node) (keys []kube.Key) {
-	podsByOwner := map[types.UID][]*pod{}
-	for _, p := range c.podsByNode.Get(name) {
-		podsByOwner[p.owner] = append(podsByOwner[p.owner], p)
+func (c *controller) affectedBy(change kube.Change[*node]) (keys []kube.Key) {
+	was, now := change.Old, change.New
+	if change.Existed && change.Exists && was.equal(now) {
+		return nil // a heartbeat
+	}
+	type owner struct {
+		namespace string
+		uid       types.UID
+	}
+	pods := c.podsByNode.Get(change.Key.Name)
+	podsByOwner := make(map[owner][]*pod, len(pods))
+	for _, p := range pods {
+		o := owner{p.Namespace, p.traits().owner}
+		podsByOwner[o] = append(podsByOwner[o], p)
 	}
 	v := view{now: time.Now()}
 	for key, ds := range c.daemonSets.All() {
 		v.ds = ds
-		// A pod in another namespace that names the DaemonSet is not one of its pods.
-		pods := slices.DeleteFunc(podsByOwner[ds.UID], func(p *pod) bool { return p.Namespace != ds.Namespace })
-		if ds.strategy != "" && v.isAffectedBy(was, now, pods) {
+		if ds.strategy != "" && v.isAffectedBy(was, now, podsByOwner[owner{ds.Namespace, ds.UID}]) {
 			keys = append(keys, key)
 		}
 	}
@@ -101,12 +115,20 @@ func (c *controller) affectedBy(name string, was, now *node) (keys []kube.Key) {
 }
 
 func (c *controller) podChanged(p *pod) {
-	owner := kube.Key{Namespace: p.Namespace, Name: p.ownerName}
+	owner := p.ownerKey()
 	if p.ofJob {
 		if j, ok := c.jobs.Get(owner); ok {
 			c.jobChanged(j)
 		}
-	} else if ds, ok := c.daemonSets.Get(owner); ok && (ds.strategy != "" || otaRemovals(p) != nil) {
+		return
+	}
+	if ds, ok := c.daemonSets.Get(owner); !ok || ds.strategy == "" && otaRemovals(p) == nil {
+		return
+	}
+	// When a node goes offline, Kubernetes marks each of its pods as well.
+	if n, ok := c.nodes.Get(kube.Key{Name: p.node.Value()}); ok && !n.ready {
+		c.enqueueForNode(owner)
+	} else {
 		c.queue.Add(owner)
 	}
 }

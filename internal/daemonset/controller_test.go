@@ -14,7 +14,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
-	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 )
 
@@ -126,37 +125,5 @@ func TestOwnersCountOnlyWithinTheirNamespace(t *testing.T) {
 	f := filled(t, nil, daemonSetYAML(strategyAnnotation+": Auto"), revisionYAML, elsewhere(revisionYAML), elsewhere(podYAML("a", "old")))
 	if v := f.viewOf(f.daemonSets.List()[0], nil); v.hash != "new" || len(v.pods) > 0 {
 		t.Errorf("got the hash %q and the pods %v", v.hash, v.pods)
-	}
-}
-
-// BenchmarkNodeChange shows the CPU for one node's change, with the syncs that it
-// causes, in a cluster whose DaemonSets are up to date.
-func BenchmarkNodeChange(b *testing.B) {
-	for _, size := range []struct{ nodes, daemonSets int }{{100, 10}, {1000, 100}} {
-		f := filled(b, nil)
-		for n := range size.nodes {
-			f.env.Stores.Put(parse(b, nodeYAML(fmt.Sprint("n", n), "True")))
-		}
-		podJSON := string(parse(b, strings.Replace(podYAML("NODE", "new"), "labels: {", "labels: {pod-template-generation: '2', ", 1)).Raw())
-		for d := range size.daemonSets {
-			own := strings.NewReplacer("uid: ds", fmt.Sprint("uid: ds", d), `"ds"`, fmt.Sprintf(`"ds%d"`, d), "agent", fmt.Sprint("agent", d)).Replace
-			f.env.Stores.Put(parse(b, own(daemonSetYAML(strategyAnnotation+": Auto, "+generationAnnotation+": '2'"))))
-			f.env.Stores.Put(parse(b, own(revisionYAML)))
-			for n := range size.nodes {
-				f.env.Stores.Put(jsondoc.Raw(strings.ReplaceAll(own(podJSON), "NODE", fmt.Sprint("n", n))).Value())
-			}
-		}
-		c := newController(f)
-		was, now := &node{name: "n0", ready: true}, &node{name: "n0"}
-		b.Run(fmt.Sprintf("nodes=%d,daemonsets=%d", size.nodes, size.daemonSets), func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				for _, key := range c.affectedBy("n0", was, now) {
-					if err := c.sync(b.Context(), key); err != nil {
-						b.Fatal(err)
-					}
-				}
-			}
-		})
 	}
 }

@@ -29,10 +29,10 @@ func (f *Feature) Explain(_ context.Context, obj *jsondoc.Value) ([]feature.Find
 		return []feature.Finding{f.explain(ds, explainRollout)}, nil
 	case kube.Pods.Holds(obj):
 		p, ok := decodePod(kube.KeyOf(obj), obj)
-		if !ok || p.ofJob || p.node == "" {
+		if !ok || p.ofJob || p.node == noNode {
 			return nil, nil
 		}
-		if ds, ok := f.daemonSets.Get(kube.Key{Namespace: p.Namespace, Name: p.ownerName}); ok && ds.UID == p.owner {
+		if ds, ok := f.daemonSets.Get(p.ownerKey()); ok && ds.UID == p.traits().owner {
 			return []feature.Finding{f.explain(ds, func(v *view) (string, []string) { return explainPod(v, p) })}, nil
 		}
 	}
@@ -87,8 +87,8 @@ func explainPod(v *view, old *pod) (summary string, details []string) {
 		return "the pod is current, at revision " + v.hash, nil
 	}
 	p := planRollout(v)
-	details = []string{fmt.Sprintf("it is of revision %s, and the present template is %s", old.hash, v.hash)}
-	isIn := func(s nodeState) bool { return slices.Contains(p.nodes[s], old.node) }
+	details = []string{fmt.Sprintf("it is of revision %s, and the present template is %s", old.traits().hash, v.hash)}
+	isIn := func(s nodeState) bool { return slices.Contains(p.nodes[s], old.node.Value()) }
 	switch {
 	case old.Deleting:
 		summary = "is being deleted"
@@ -97,11 +97,11 @@ func explainPod(v *view, old *pod) (summary string, details []string) {
 	case slices.ContainsFunc(p.replace, func(next *pod) bool { return next.UID == old.UID }):
 		summary = "is deleted next"
 	case isIn(offline), isIn(cutOff):
-		summary = fmt.Sprintf("waits for node %s to be ready", old.node)
+		summary = fmt.Sprintf("waits for node %s to be ready", old.node.Value())
 	case isIn(severalPods):
-		summary = fmt.Sprintf("waits until it is the only one on node %s", old.node)
+		summary = fmt.Sprintf("waits until it is the only one on node %s", old.node.Value())
 	case isIn(unschedulable):
-		summary = fmt.Sprintf("stays, because a taint or a selector would keep a new one off node %s", old.node)
+		summary = fmt.Sprintf("stays, because a taint or a selector would keep a new one off node %s", old.node.Value())
 	default:
 		summary, details = "waits for its turn", append(details, p.budgetUse())
 	}

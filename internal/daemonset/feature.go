@@ -38,8 +38,8 @@ func New(env feature.Env) *Feature {
 	f.nodes = kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, decodeNode)
 	f.jobs = kube.NewStore(env.Stores, kube.Query{Resource: kube.Jobs}, decodeJob)
 	f.revisionsByOwner = f.revisions.Index(func(r *revision) string { return ownerTerm(r.namespace, r.owner) })
-	f.podsByOwner = f.pods.Index(func(p *pod) string { return ownerTerm(p.Namespace, p.owner) })
-	f.podsByNode = f.pods.Index(func(p *pod) string { return p.node })
+	f.podsByOwner = f.pods.Index(func(p *pod) string { return ownerTerm(p.Namespace, p.traits().owner) })
+	f.podsByNode = f.pods.Index(func(p *pod) string { return p.node.Value() })
 	return f
 }
 

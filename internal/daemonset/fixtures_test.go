@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unique"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
@@ -73,6 +74,10 @@ func podYAML(node, hash string) string {
 		spec: {nodeName: %[1]s}, status: {conditions: [{type: Ready, status: "True"}]}}`, node, hash)
 }
 
+func ofRevision(hash, generation string) unique.Handle[traits] {
+	return unique.Make(traits{hash: hash, generation: generation})
+}
+
 // scene builds a view from one phrase per node. The nodes are named a, b, c and so
 // on. Unless its phrase says otherwise, a node is ready and has an available old pod.
 func scene(budgetText string, phrases ...string) *view {
@@ -84,7 +89,7 @@ func scene(budgetText string, phrases ...string) *view {
 	for i, phrase := range phrases {
 		name := string(rune('a' + i))
 		has := func(word string) bool { return strings.Contains(" "+phrase+" ", " "+word+" ") }
-		n := &node{name: name, ready: !has("offline"), labels: edgeLabels}
+		n := &node{name: unique.Make(name), ready: !has("offline"), labels: edgeLabels}
 		if has("unselected") {
 			n.labels = kube.LabelSet{}
 		}
@@ -93,18 +98,18 @@ func scene(budgetText string, phrases ...string) *view {
 		}
 		p := &pod{
 			Identity: kube.Identity{Name: name, UID: types.UID(name), Version: "1", Deleting: has("terminating")},
-			node:     name, hash: "old", generation: "1", ready: !has("unready"), readyChanged: epoch.Add(-time.Hour),
+			node:     n.name, sharedTraits: ofRevision("old", "1"), ready: !has("unready"), readyChanged: epoch.Add(-time.Hour),
 		}
 		for word, change := range map[string]func(){
-			"current":         func() { p.hash = "new" },
-			"same-generation": func() { p.generation = "2" },
-			"started":         func() { p.hash, p.generation, p.started = "new", "2", true },
+			"current":         func() { p.sharedTraits = ofRevision("new", p.traits().generation) },
+			"same-generation": func() { p.sharedTraits = ofRevision(p.traits().hash, "2") },
+			"started":         func() { p.sharedTraits, p.started = ofRevision("new", "2"), true },
 			"young":           func() { p.readyChanged = epoch.Add(-3 * time.Second) },
 			"deleted":         func() { v.expected.record(p, deleted, epoch) },
 			"unconfirmed":     func() { v.expected.record(p, unconfirmed, epoch) },
 			"refused":         func() { v.expected.record(p, refused, epoch) },
 			"twin": func() {
-				v.pods = append(v.pods, &pod{node: name, hash: "new", ready: true, readyChanged: epoch.Add(-time.Hour)})
+				v.pods = append(v.pods, &pod{node: n.name, sharedTraits: ofRevision("new", ""), ready: true, readyChanged: epoch.Add(-time.Hour)})
 			},
 		} {
 			if has(word) {

@@ -22,7 +22,7 @@ const nobody = 65534
 // newJob returns the Job that pulls, onto p's node, every image that p's replacement will need.
 func newJob(in *pullInputs, p *pod, hash string) *batchv1.Job {
 	spec := corev1.PodSpec{
-		NodeName:                     p.node,
+		NodeName:                     p.node.Value(),
 		RestartPolicy:                corev1.RestartPolicyOnFailure,
 		OS:                           in.pod.OS,
 		RuntimeClassName:             in.pod.RuntimeClassName,

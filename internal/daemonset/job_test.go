@@ -24,7 +24,7 @@ func TestNewJob(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	p, _ := decodePod(kube.Key{}, parse(t, podYAML("a", "old")))
+	p, _ := decodePod(kube.Key{Namespace: "edge", Name: "agent-a"}, parse(t, podYAML("a", "old")))
 	const puller = `command: ["true"], imagePullPolicy: Always, resources: {}, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}`
 	wantJSON(t, jsondoc.Encode(newJob(&in, p, "new")), `{apiVersion: batch/v1, kind: Job, status: {},
 		metadata: {namespace: edge, name: image-pre-pull-agent-a-new,

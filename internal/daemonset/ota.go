@@ -14,6 +14,11 @@ const (
 
 func revisionMessage(hash string) string { return "controllerrevision: " + hash }
 
+// says reports whether a condition has this status, and is about the revision with this hash.
+func (c condition) says(status, hash string) bool {
+	return c.status == status && c.message == revisionMessage(hash)
+}
+
 // A conditionPatch is one item of a strategic merge patch of a pod's conditions.
 type conditionPatch struct {
 	Type               string `json:"type"`
@@ -25,8 +30,8 @@ type conditionPatch struct {
 }
 
 // since sets lastTransitionTime if the patch changes the condition's status.
-func (c conditionPatch) since(was *condition, now time.Time) conditionPatch {
-	if was == nil || was.status != c.Status {
+func (c conditionPatch) since(was condition, now time.Time) conditionPatch {
+	if was.status != c.Status {
 		c.LastTransitionTime = now.UTC().Format(time.RFC3339)
 	}
 	return c
@@ -34,20 +39,20 @@ func (c conditionPatch) since(was *condition, now time.Time) conditionPatch {
 
 // needUpgradeChanges returns what must change for p to say whether it is outdated; nothing if it does already.
 func needUpgradeChanges(v *view, p *pod) []conditionPatch {
-	want := condition{"True", revisionMessage(v.hash)}
+	was, status := p.traits().needUpgrade, "True"
 	if v.isCurrent(p) {
-		want.status = "False"
+		status = "False"
 	}
-	if p.needUpgrade != nil && *p.needUpgrade == want {
+	if was.says(status, v.hash) {
 		return nil
 	}
-	change := conditionPatch{Type: needUpgradeCondition, Status: want.status, Message: want.message}
-	return []conditionPatch{change.since(p.needUpgrade, v.now)}
+	change := conditionPatch{Type: needUpgradeCondition, Status: status, Message: revisionMessage(v.hash)}
+	return []conditionPatch{change.since(was, v.now)}
 }
 
 // otaRemovals returns what must change for p to carry no trace of the OTA strategy.
 func otaRemovals(p *pod) []conditionPatch {
-	if p.needUpgrade == nil && p.imageReady == nil {
+	if t := p.traits(); !t.needUpgrade.present() && !t.imageReady.present() {
 		return nil
 	}
 	return []conditionPatch{{Type: needUpgradeCondition, Directive: "delete"}, {Type: imageReadyCondition, Directive: "delete"}}

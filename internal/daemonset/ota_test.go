@@ -2,6 +2,7 @@ package daemonset
 
 import (
 	"testing"
+	"unique"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
@@ -14,48 +15,49 @@ func TestFlagWritesOnlyWhatChanges(t *testing.T) {
 	}
 	for _, tc := range []struct {
 		phrase string
-		was    *condition
+		was    condition
 		want   string
 	}{
-		{"offline", nil, patch("True", stamp)},
-		{"current", nil, patch("False", stamp)},
-		{"", &condition{"False", "controllerrevision: old"}, patch("True", stamp)},
-		{"", &condition{"True", "controllerrevision: between"}, patch("True", "")},
-		{"", &condition{"True", "controllerrevision: new"}, "null"},
+		{"offline", condition{}, patch("True", stamp)},
+		{"current", condition{}, patch("False", stamp)},
+		{"", condition{"False", "controllerrevision: old"}, patch("True", stamp)},
+		{"", condition{"True", "controllerrevision: between"}, patch("True", "")},
+		{"", condition{"True", "controllerrevision: new"}, "null"},
 	} {
 		v := scene("1", tc.phrase)
-		v.pods[0].needUpgrade = tc.was
+		v.pods[0].sharedTraits = unique.Make(traits{hash: v.pods[0].traits().hash, needUpgrade: tc.was})
 		wantJSON(t, jsondoc.Encode(needUpgradeChanges(v, v.pods[0])), tc.want)
 	}
 }
 
 func TestUnflag(t *testing.T) {
-	p := &pod{Identity: kube.Identity{Version: "7"}}
+	p := &pod{Identity: kube.Identity{Version: "7"}, sharedTraits: ofRevision("old", "1")}
 	if changes := otaRemovals(p); changes != nil {
 		t.Errorf("a pod with no conditions gets %v", changes)
 	}
-	p.imageReady = &condition{}
+	p.sharedTraits = unique.Make(traits{imageReady: decodeCondition(parse(t, "{type: PodImageReady}"))})
 	wantJSON(t, statusPatch(p, otaRemovals(p)), `{metadata: {resourceVersion: "7"},
 		status: {conditions: [{type: PodNeedUpgrade, $patch: delete}, {type: PodImageReady, $patch: delete}]}}`)
 }
 
 func TestAsksForPull(t *testing.T) {
-	request := &condition{"False", "controllerrevision: new"}
+	request := condition{"False", "controllerrevision: new"}
 	for _, tc := range []struct {
 		phrase string
-		is     *condition
+		is     condition
 		want   bool
 	}{
 		{"", request, true},
-		{"", nil, false},
+		{"", condition{}, false},
 		{"current", request, false},
 		{"terminating", request, false},
-		{"", &condition{"False", "controllerrevision: older"}, false},
-		{"", &condition{"True", request.message}, false},
-		{"", &condition{"False", pullFailed(&job{})[0].Message}, false},
+		{"", condition{"False", "controllerrevision: older"}, false},
+		{"", condition{"True", request.message}, false},
+		{"", condition{"False", pullFailed(&job{})[0].Message}, false},
 	} {
 		v := scene("1", tc.phrase)
-		if v.pods[0].imageReady = tc.is; v.asksForPull(v.pods[0]) != tc.want {
+		v.pods[0].sharedTraits = unique.Make(traits{hash: v.pods[0].traits().hash, imageReady: tc.is})
+		if v.asksForPull(v.pods[0]) != tc.want {
 			t.Errorf("%q with %v: want %v", tc.phrase, tc.is, tc.want)
 		}
 	}

@@ -51,7 +51,7 @@ func placementOf(spec *corev1.PodSpec) placement {
 
 // admits reports whether Kubernetes would create a pod on n if n had none.
 func (p *placement) admits(n *node) bool {
-	if n == nil || p.nodeName != "" && p.nodeName != n.name {
+	if n == nil || p.nodeName != "" && p.nodeName != n.name.Value() {
 		return false
 	}
 	for key, want := range p.selector {
@@ -116,7 +116,7 @@ func compileTerms(terms []corev1.NodeSelectorTerm) []nodeSelectorTerm {
 
 func (n *node) matches(term nodeSelectorTerm) bool {
 	return term.labels.Matches(n.labels) && !slices.ContainsFunc(term.names, func(r corev1.NodeSelectorRequirement) bool {
-		return slices.Contains(r.Values, n.name) != (r.Operator == corev1.NodeSelectorOpIn)
+		return slices.Contains(r.Values, n.name.Value()) != (r.Operator == corev1.NodeSelectorOpIn)
 	})
 }
 

@@ -21,7 +21,11 @@ type view struct {
 }
 
 func (v *view) isCurrent(p *pod) bool {
-	return p.hash == v.hash || p.generation != "" && p.generation == v.ds.templateGeneration
+	return p.traits().hash == v.hash || v.isOfPresentGeneration(p)
+}
+
+func (v *view) isOfPresentGeneration(p *pod) bool {
+	return v.ds.templateGeneration != "" && p.traits().generation == v.ds.templateGeneration
 }
 
 // availability reports whether p has been Ready for long enough and, if it only lacks time, how much.
@@ -41,7 +45,7 @@ func (v *view) availability(p *pod) (available bool, left time.Duration) {
 // With minReadySeconds: 60, a pod that turned Ready at 12:00:00 on a node that was
 // marked not ready at 12:00:50 was never available, however long ago that is.
 func (v *view) isCutOff(p *pod, n *node) bool {
-	if n == nil || n.ready || !p.started || p.generation != v.ds.templateGeneration {
+	if n == nil || n.ready || !p.started || p.traits().generation != v.ds.templateGeneration {
 		return false
 	}
 	wasAvailable := func(ready period) bool {
@@ -62,7 +66,7 @@ func (v *view) isAffectedBy(was, now *node, pods []*pod) bool {
 	if len(pods) == 0 {
 		return (was.online() && v.ds.placement.admits(was)) != (now.online() && v.ds.placement.admits(now))
 	}
-	if p := pods[0]; len(pods) == 1 && !p.Deleting && p.generation != "" && p.generation == v.ds.templateGeneration {
+	if p := pods[0]; len(pods) == 1 && !p.Deleting && v.isOfPresentGeneration(p) {
 		if available, _ := v.availability(p); available && !v.isCutOff(p, was) && !v.isCutOff(p, now) {
 			return false // the node counts as updated, online or not
 		}
@@ -98,7 +102,7 @@ type plan struct {
 
 // nodePods is a node and the DaemonSet's pods on it.
 type nodePods struct {
-	name    string
+	name    nodeName
 	node    *node // nil if the Node is gone
 	pod     *pod  // a live one
 	live    int
@@ -129,7 +133,7 @@ func planRollout(v *view) *plan {
 	var candidates []candidate
 	for _, s := range nodes {
 		state := v.stateOf(s)
-		p.nodes[state] = append(p.nodes[state], s.name)
+		p.nodes[state] = append(p.nodes[state], s.name.Value())
 		available := p.count(v, s)
 		switch state {
 		case cutOff:
@@ -144,7 +148,7 @@ func planRollout(v *view) *plan {
 		p.replace = nil
 		return p
 	}
-	slices.SortFunc(p.replace, func(a, b *pod) int { return strings.Compare(a.node, b.node) })
+	slices.SortFunc(p.replace, func(a, b *pod) int { return strings.Compare(a.node.Value(), b.node.Value()) })
 	p.replace = p.replace[:min(len(p.replace), maxWritesPerSync)]
 	p.spend(candidates)
 	return p
@@ -153,9 +157,9 @@ func planRollout(v *view) *plan {
 // podsByNode lists the nodes that have a pod, and the ready ones that should.
 func (v *view) podsByNode() []nodePods {
 	nodes := make([]nodePods, 0, len(v.pods))
-	position := make(map[string]int, len(v.pods))
+	position := make(map[nodeName]int, len(v.pods))
 	for _, p := range v.pods {
-		if p.node == "" {
+		if p.node == noNode {
 			continue
 		}
 		at, known := position[p.node]
@@ -251,7 +255,7 @@ func (p *plan) spend(candidates []candidate) {
 		return // repeating an unconfirmed delete is safe only if the budget covers all of them
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(a.turn, b.turn), strings.Compare(a.pod.node, b.pod.node))
+		return cmp.Or(cmp.Compare(a.turn, b.turn), strings.Compare(a.pod.node.Value(), b.pod.node.Value()))
 	})
 	for _, c := range candidates[:min(len(candidates), left, maxWritesPerSync-len(p.replace))] {
 		p.replace = append(p.replace, c.pod)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -166,12 +167,13 @@ func fleet(size int) *view {
 	v.ds.placement = placementOf(&corev1.PodSpec{NodeSelector: map[string]string{"site": "edge"}})
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, i := range random.Perm(size) {
-		v.nodes = append(v.nodes, &node{name: fmt.Sprint("edge-", i), ready: i%20 != 0, labels: edgeLabels})
+		v.nodes = append(v.nodes, &node{name: unique.Make(fmt.Sprint("edge-", i)), ready: i%20 != 0, labels: edgeLabels})
 	}
 	for _, i := range random.Perm(size) {
 		v.pods = append(v.pods, &pod{
 			Identity: kube.Identity{UID: types.UID(fmt.Sprint(i)), Version: "1"},
-			node:     fmt.Sprint("edge-", i), hash: []string{"old", "new"}[i%2], ready: true, readyChanged: epoch.Add(-time.Hour),
+			node:     unique.Make(fmt.Sprint("edge-", i)), sharedTraits: ofRevision([]string{"old", "new"}[i%2], ""),
+			ready: true, readyChanged: epoch.Add(-time.Hour),
 		})
 	}
 	return v
@@ -248,6 +250,19 @@ func TestANodeChangeIsSkippedOnlyIfThePlanStaysTheSame(t *testing.T) {
 	}
 	if skipped < 30 {
 		t.Errorf("only %d changes were skipped", skipped)
+	}
+}
+
+func TestListNamesPicksTheFirstInAnyOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20 {
+		var names []string
+		for _, i := range random.Perm(120) {
+			names = append(names, fmt.Sprint("edge-", i+8))
+		}
+		if got, want := listNames(names, 3), "edge-8, edge-9, edge-10 and 117 more"; got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
 	}
 }
 

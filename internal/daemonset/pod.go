@@ -1,10 +1,12 @@
 package daemonset
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -12,30 +14,44 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// A pod belongs to a DaemonSet or to a pre-pull Job.
+// A pod belongs to a DaemonSet or to a pre-pull Job. The leader may keep 150,000,
+// so each holds only what is its own, in 128 bytes.
 type pod struct {
 	kube.Identity
-	owner            types.UID
-	ownerName        string
-	node             string
-	hash, generation string
-	readyChanged     time.Time // when the Ready condition last changed; zero if that is not known
-	wasReady         *period   // the longest that it is known to have been Ready before
-	needUpgrade      *condition
-	imageReady       *condition
-	ready            bool
-	started          bool // the kubelet has taken it up
-	ofJob            bool
-	pulled           bool // of a Job's pod: the node has every image
+	sharedTraits unique.Handle[traits]
+	node         nodeName
+	readyChanged time.Time // when the Ready condition last changed; zero if that is not known
+	wasReady     *period   // the longest that it is known to have been Ready before
+	ready        bool
+	started      bool // the kubelet has taken it up
+	ofJob        bool
+	pulled       bool // of a Job's pod: the node has every image
+}
+
+// traits are what a pod has in common with most others of its owner and revision.
+type traits struct {
+	owner                   types.UID
+	ownerName               string
+	hash, generation        string
+	needUpgrade, imageReady condition
+}
+
+func (p *pod) traits() traits { return p.sharedTraits.Value() }
+
+func (p *pod) ownerKey() kube.Key {
+	return kube.Key{Namespace: p.Namespace, Name: p.traits().ownerName}
 }
 
 type period struct{ from, until time.Time }
 
 func (p *period) length() time.Duration { return p.until.Sub(p.from) }
 
+// A condition is zero if the pod lacks it.
 type condition struct{ status, message string }
 
-func decodePod(_ kube.Key, obj *jsondoc.Value) (*pod, bool) {
+func (c condition) present() bool { return c.status != "" }
+
+func decodePod(key kube.Key, obj *jsondoc.Value) (*pod, bool) {
 	owner := kube.ControllerOf(obj)
 	isPuller := owner.Get("kind").Is("Job") && strings.HasPrefix(owner.Get("name").Str(), jobPrefix)
 	if !isPuller && !owner.Get("kind").Is("DaemonSet") {
@@ -43,20 +59,23 @@ func decodePod(_ kube.Key, obj *jsondoc.Value) (*pod, bool) {
 	}
 	labels, ready := obj.Get("metadata", "labels"), kube.ConditionOf(obj, "Ready")
 	p := &pod{
-		Identity:     kube.IdentityOf(obj),
-		owner:        types.UID(shortText(owner.Get("uid"))),
-		ownerName:    shortText(owner.Get("name")),
-		node:         shortText(nodeOf(obj.Get("spec"))),
-		hash:         shortText(labels.Get(hashLabel)),
-		generation:   shortText(labels.Get(generationLabel)),
+		Identity: kube.IdentityOf(obj),
+		sharedTraits: unique.Make(traits{
+			owner:       types.UID(shortText(owner.Get("uid"))),
+			ownerName:   shortText(owner.Get("name")),
+			hash:        shortText(labels.Get(hashLabel)),
+			generation:  shortText(labels.Get(generationLabel)),
+			needUpgrade: decodeCondition(kube.ConditionOf(obj, needUpgradeCondition)),
+			imageReady:  decodeCondition(kube.ConditionOf(obj, imageReadyCondition)),
+		}),
+		node:         unique.Make(shortText(nodeOf(obj.Get("spec")))),
 		readyChanged: transitionTime(ready),
-		needUpgrade:  decodeCondition(kube.ConditionOf(obj, needUpgradeCondition)),
-		imageReady:   decodeCondition(kube.ConditionOf(obj, imageReadyCondition)),
 		ready:        ready.Get("status").Is("True"),
 		started:      obj.Get("status", "startTime").Present() || obj.Get("status", "phase").Is("Running"),
 		ofJob:        isPuller,
 		pulled:       isPuller && hasEveryImage(obj),
 	}
+	p.Namespace, p.Name = key.Namespace, key.Name // the store keeps this copy anyway
 	// When a node goes offline, Kubernetes turns its pods' Ready to False and leaves ContainersReady as it was.
 	containers := kube.ConditionOf(obj, "ContainersReady")
 	if !p.ready && containers.Get("status").Is("True") && passesGates(obj) {
@@ -88,7 +107,7 @@ func (p *pod) rememberReadiness(earlier *pod) {
 	}
 }
 
-func (p *pod) String() string { return fmt.Sprintf("pod %s on node %s", p.Name, p.node) }
+func (p *pod) String() string { return fmt.Sprintf("pod %s on node %s", p.Name, p.node.Value()) }
 
 // nodeOf returns the name of a pod's node. For a pod that is not bound yet, the DaemonSet controller puts it in the affinity.
 func nodeOf(spec *jsondoc.Value) *jsondoc.Value {
@@ -117,9 +136,9 @@ func hasEveryImage(pod *jsondoc.Value) bool {
 	return len(containers) > 0
 }
 
-func decodeCondition(c *jsondoc.Value) *condition {
+func decodeCondition(c *jsondoc.Value) condition {
 	if c == nil {
-		return nil
+		return condition{}
 	}
-	return &condition{shortText(c.Get("status")), shortText(c.Get("message"))}
+	return condition{cmp.Or(shortText(c.Get("status")), "Unknown"), shortText(c.Get("message"))}
 }

@@ -57,8 +57,7 @@ const (
 )
 
 func (v *view) asksForPull(p *pod) bool {
-	return !p.Deleting && p.node != "" && !v.isCurrent(p) &&
-		p.imageReady != nil && *p.imageReady == condition{"False", revisionMessage(v.hash)}
+	return !p.Deleting && p.node != noNode && !v.isCurrent(p) && p.traits().imageReady.says("False", v.hash)
 }
 
 // nextPullStep decides from whether the pod asks for a pull, from its Job, which may be nil, and from that Job's pods.
@@ -84,7 +83,7 @@ func nextPullStep(asked bool, j *job, pullers []*pod) pullStep {
 
 func pullSucceeded(v *view, p *pod) []conditionPatch {
 	change := conditionPatch{Type: imageReadyCondition, Status: "True", Reason: "PullImageSuccess", Message: revisionMessage(v.hash)}
-	return []conditionPatch{change.since(p.imageReady, v.now)}
+	return []conditionPatch{change.since(p.traits().imageReady, v.now)}
 }
 
 func pullFailed(j *job) []conditionPatch {

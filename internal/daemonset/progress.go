@@ -50,14 +50,25 @@ func (p *plan) summary(maxNames int) string {
 	return text
 }
 
+// listNames names the first few in order, and counts the rest. It sorts only those
+// few, because every sync lists thousands.
 func listNames(names []string, limit int) string {
-	return message.List(slices.SortedFunc(slices.Values(names), compareNames), ", ", limit)
+	names = slices.Clone(names)
+	first := names[:min(limit, len(names))]
+	slices.SortFunc(first, compareNames)
+	for _, name := range names[len(first):] {
+		if compareNames(name, first[limit-1]) < 0 {
+			first[limit-1] = name
+			slices.SortFunc(first, compareNames)
+		}
+	}
+	return message.List(names, ", ", limit)
 }
 
 // compareNames puts edge-9 before edge-12.
 func compareNames(a, b string) int {
-	const digits = "0123456789"
-	if order := strings.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)); order != 0 {
+	isDigit := func(r rune) bool { return '0' <= r && r <= '9' }
+	if order := strings.Compare(strings.TrimRightFunc(a, isDigit), strings.TrimRightFunc(b, isDigit)); order != 0 {
 		return order
 	}
 	if len(a) != len(b) {

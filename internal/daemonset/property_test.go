@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 	"time"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -58,7 +59,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w.publish("good-1")
 	for i := range size {
 		name := fmt.Sprint("n", i)
-		w.truth.nodes[name] = &node{name: name, ready: true}
+		w.truth.nodes[name] = &node{name: unique.Make(name), ready: true}
 		for range 3 {
 			w.tend(name)
 		}
@@ -92,20 +93,20 @@ func (w *world) tend(name string) {
 		w.serial++
 		w.truth.pods[name] = &pod{
 			Identity: kube.Identity{Name: fmt.Sprint("p", w.serial), UID: types.UID(strconv.Itoa(w.serial)), Version: strconv.Itoa(w.serial)},
-			node:     name, hash: w.hash, generation: w.ds.templateGeneration,
+			node:     unique.Make(name), sharedTraits: ofRevision(w.hash, w.ds.templateGeneration),
 		}
 	case p == nil:
 	case p.Deleting:
 		delete(w.truth.pods, name)
 	case !p.started:
 		w.edit(name, func(p *pod) { p.started = true })
-	case !p.ready && p.hash != "broken":
+	case !p.ready && p.traits().hash != "broken":
 		w.edit(name, func(p *pod) { p.ready, p.readyChanged = true, w.now })
 	}
 }
 
 func (w *world) setReady(name string, ready bool) {
-	w.truth.nodes[name], w.harmed[name] = &node{name: name, ready: ready}, len(w.history)
+	w.truth.nodes[name], w.harmed[name] = &node{name: unique.Make(name), ready: ready}, len(w.history)
 }
 
 func (w *world) stir() {
@@ -142,7 +143,7 @@ func (w *world) sync(faulty bool) {
 	w.expected = w.expected.pending(v.pods, w.now)
 	v.expected = w.expected
 	for _, p := range planRollout(v).replace {
-		if !w.history[w.nodesSeen].nodes[p.node].ready || p.hash == w.hash {
+		if !w.history[w.nodesSeen].nodes[p.node.Value()].ready || p.traits().hash == w.hash {
 			w.t.Fatalf("picked %s, which is current or offline", p)
 		}
 		switch roll := w.random.IntN(10); {
@@ -162,11 +163,11 @@ func (w *world) sync(faulty bool) {
 
 // remove is the API server's delete, and the place where the budget is checked against the truth.
 func (w *world) remove(asked *pod) {
-	p := w.truth.pods[asked.node]
+	p := w.truth.pods[asked.node.Value()]
 	if p == nil || p.UID != asked.UID || p.Version != asked.Version {
 		return
 	}
-	w.edit(p.node, func(p *pod) { p.Deleting = true })
+	w.edit(p.node.Value(), func(p *pod) { p.Deleting = true })
 	if w.deletes++; !p.ready {
 		return
 	}
@@ -176,7 +177,7 @@ func (w *world) remove(asked *pod) {
 		known := w.harmed[name] <= min(w.podsSeen, w.nodesSeen)
 		q := w.truth.pods[name]
 		serving := q != nil && q.ready && !q.Deleting
-		cutOff := !n.ready && known && q != nil && q.started && q.hash == "broken" && q.generation == w.ds.templateGeneration
+		cutOff := !n.ready && known && q != nil && q.started && q.traits().hash == "broken" && q.traits().generation == w.ds.templateGeneration
 		if cutOff || n.ready && !serving && (known || (q == nil || q.Deleting) && w.history[w.nodesSeen].nodes[name].ready) {
 			down = append(down, name)
 		}
@@ -215,7 +216,7 @@ func TestRolloutKeepsItsBudgetAndFinishes(t *testing.T) {
 			deletes += w.deletes
 			w.settle()
 			for name := range w.truth.nodes {
-				if p := w.truth.pods[name]; p == nil || p.hash != w.hash || !p.ready || p.Deleting {
+				if p := w.truth.pods[name]; p == nil || p.traits().hash != w.hash || !p.ready || p.Deleting {
 					t.Fatalf("node %s ends with %#v, not a Ready pod of %s", name, p, w.hash)
 				}
 			}

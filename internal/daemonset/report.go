@@ -42,9 +42,9 @@ func (v *view) items() []feature.Item {
 
 func (v *view) itemOf(n nodePods) feature.Item {
 	state := v.stateOf(n)
-	item := feature.Item{Kind: "node", Name: n.name, State: nodeStateNames[state].item}
+	item := feature.Item{Kind: "node", Name: n.name.Value(), State: nodeStateNames[state].item}
 	if n.pod != nil {
-		item.Revision = n.pod.hash
+		item.Revision = n.pod.traits().hash
 	}
 	if state == updated {
 		return item

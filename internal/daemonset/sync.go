@@ -134,7 +134,7 @@ func (c *controller) replacePods(ctx context.Context, cached *daemonSet, state *
 }
 
 func deleteOf(ds *daemonSet, p *pod) write {
-	return write{writeKey{ds.UID, p.node, "delete"}, strconv.FormatInt(ds.generation, 10), "FailedDelete", "delete outdated", p}
+	return write{writeKey{ds.UID, p.node.Value(), "delete"}, strconv.FormatInt(ds.generation, 10), "FailedDelete", "delete outdated", p}
 }
 
 func (c *controller) deletePod(ctx context.Context, v *view, p *pod) error {

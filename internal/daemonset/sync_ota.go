@@ -41,23 +41,25 @@ func (c *controller) syncConditions(ctx context.Context, v *view) error {
 func (c *controller) nextWrite(ctx context.Context, v *view, p *pod, inputs func() (*pullInputs, error)) (write, func() error) {
 	setConditions := func(changes []conditionPatch) (write, func() error) {
 		first := changes[0]
-		key, goal := writeKey{v.ds.UID, p.node, first.Type}, string(p.UID)+first.Directive+first.Status+first.Message
+		key, goal := writeKey{v.ds.UID, p.node.Value(), first.Type}, string(p.UID)+first.Directive+first.Status+first.Message
 		return write{key, goal, "FailedUpdate", "set the conditions of", p}, func() error { return c.setConditions(ctx, v, p, changes) }
 	}
-	changes := otaRemovals(p)
+	var changes []conditionPatch
 	if v.ds.strategy == ota {
 		changes = needUpgradeChanges(v, p)
+	} else {
+		changes = otaRemovals(p)
 	}
 	if changes != nil {
 		return setConditions(changes)
 	}
-	if v.ds.strategy != ota || p.imageReady == nil {
+	if v.ds.strategy != ota || !p.traits().imageReady.present() {
 		return write{}, nil
 	}
 	j, pullers := c.jobFor(p, v.hash)
 	step := nextPullStep(v.asksForPull(p), j, pullers)
 	jobWrite := func(verb string) write {
-		return write{writeKey{v.ds.UID, p.node, "job"}, verb + jobName(p, v.hash), "FailedPrePull", verb + " the pre-pull Job for", p}
+		return write{writeKey{v.ds.UID, p.node.Value(), "job"}, verb + jobName(p, v.hash), "FailedPrePull", verb + " the pre-pull Job for", p}
 	}
 	switch step {
 	case pullStart:

@@ -26,10 +26,10 @@ const (
 const maxCachedPlacementSize = 8 << 10
 
 // shortText reads a string that may be of any length, but is a name or a hash in
-// every real object. Equal ones share their memory.
+// every real object.
 func shortText(value *jsondoc.Value) string {
 	text := value.Text()
-	return unique.Make(string(text[:min(len(text), validation.DNS1123SubdomainMaxLength)])).Value()
+	return string(text[:min(len(text), validation.DNS1123SubdomainMaxLength)])
 }
 
 // transitionTime returns the lastTransitionTime of a condition, or zero.
@@ -137,8 +137,14 @@ func targetHash(ds *daemonSet, revisions []*revision) string {
 	return latest.hash
 }
 
+// A nodeName is shared by a node and its pods, and is as quick to compare as a pointer.
+type nodeName = unique.Handle[string]
+
+// noNode is the node of a pod that names none.
+var noNode = unique.Make("")
+
 type node struct {
-	name         string
+	name         nodeName
 	ready        bool
 	readyChanged time.Time // zero if that is not known
 	labels       kube.LabelSet
@@ -154,7 +160,7 @@ func (n *node) equal(other *node) bool {
 func decodeNode(key kube.Key, obj *jsondoc.Value) (*node, bool) {
 	ready := kube.ConditionOf(obj, "Ready")
 	n := &node{
-		name:         key.Name,
+		name:         unique.Make(key.Name),
 		ready:        ready.Get("status").Is("True"),
 		readyChanged: transitionTime(ready),
 		labels:       kube.LabelSetOf(obj.Get("metadata", "labels")),

@@ -143,7 +143,7 @@ func TestUnreadableTemplateIsAMistakeNotAnAbsence(t *testing.T) {
 func TestDecodePod(t *testing.T) {
 	unbound := strings.Replace(podYAML("a", "old"), "nodeName: a", `affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
 		{nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [b]}]}]}}}`, 1)
-	if p, ok := decodePod(kube.Key{}, parse(t, unbound)); !ok || p.node != "b" {
+	if p, ok := decodePod(kube.Key{}, parse(t, unbound)); !ok || p.node.Value() != "b" {
 		t.Errorf("an unbound pod: got %#v", p)
 	}
 	for _, kind := range []string{"ReplicaSet", "Job"} {
