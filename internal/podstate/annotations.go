@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"hash/maphash"
+	"maps"
 	"slices"
 	"strings"
 
@@ -59,14 +60,17 @@ func (c *controller) recordAnnotations(ctx context.Context, s *state, pods []*po
 	earlier := *reads
 	*reads = make(map[string]podRead, len(pods))
 	slices.SortFunc(pods, func(a, b *pod) int { return strings.Compare(a.name, b.name) })
-	requests := 0
+	requests, changed := 0, false
 	for _, p := range pods {
 		r := records[p.name]
 		available := sizeOf(r.Annotations) + max(room, 0)
 		read, known := earlier[p.name]
 		if !known || read.inputs != inputsOf(s, p, r) || !read.fits && read.size <= available {
 			if requests == maxPodReadsPerSync {
-				c.queue.Add(s.target())
+				// Writing a change queues the workload again, and waits first if the write is refused.
+				if !changed {
+					c.queue.Add(s.target())
+				}
 				continue
 			}
 			requests++
@@ -79,6 +83,7 @@ func (c *controller) recordAnnotations(ctx context.Context, s *state, pods []*po
 			read = podRead{size: sizeOf(annotations), fits: sizeOf(annotations) <= available}
 			if read.fits {
 				room -= read.size - sizeOf(r.Annotations)
+				changed = changed || !maps.Equal(r.Annotations, annotations)
 				r.Annotations = annotations
 				records[p.name] = r
 			}
@@ -94,7 +99,7 @@ func (c *controller) recordAnnotations(ctx context.Context, s *state, pods []*po
 
 // readPod returns a pod's values of the keys. The pod is nil if it is no longer a Ready pod of its workload.
 func (c *controller) readPod(ctx context.Context, p *pod, keys []string) (*pod, map[string]string, error) {
-	key := kube.Key{Namespace: p.owner.namespace, Name: p.name}
+	key := kube.Key{Namespace: p.owner.Value().namespace, Name: p.name}
 	obj, err := c.env.Client.Get(ctx, kube.Pods.At(key))
 	if apierrors.IsNotFound(err) {
 		return nil, nil, nil
@@ -102,7 +107,7 @@ func (c *controller) readPod(ctx context.Context, p *pod, keys []string) (*pod, 
 		return nil, nil, fmt.Errorf("read the annotations of pod %s: %w", key, err)
 	}
 	live, ok := decodePod(key, obj)
-	if !ok || !live.ready || live.ownerUID != p.ownerUID {
+	if !ok || !live.ready || live.owner != p.owner {
 		return nil, nil, nil
 	}
 	return live, pick(keys, func(key string) (string, bool) {
