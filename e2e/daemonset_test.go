@@ -26,6 +26,7 @@ func TestDaemonSet(t *testing.T) {
 	for i := range daemonSetNodes {
 		c.SetNode(cluster.Node{Name: fmt.Sprint("edge-", i)})
 	}
+	c.Graft = daemonSetFollowsPods(c.NewNamespace()) // a subtest would take its replicas with it
 	// In order: the last leaves another leader.
 	t.Run("OTA writes only on change", func(t *testing.T) { daemonSetOTAWrites(t, c.For(t).NewNamespace()) })
 	t.Run("another writer removes the condition", func(t *testing.T) { daemonSetConditionUndone(c.For(t).NewNamespace()) })
@@ -70,6 +71,48 @@ func daemonSetExpectGauge(c *cluster.Cluster, name, label string, want float64) 
 
 func daemonSetExpectEvent(c *cluster.Cluster, reason, message string) {
 	c.Expect("event?fieldSelector=reason="+reason, fmt.Sprintf("{message: {$regex: %q}}", message))
+}
+
+// followsPodsAndNodes returns a check that a replica watches both, or neither.
+func followsPodsAndNodes(r *cluster.Replica, want bool) func() error {
+	return func() error {
+		for _, resource := range []string{"pods", "nodes"} {
+			if got := len(r.Metrics().Select("graft_cache_synced", fmt.Sprintf("resource=%q", resource))) > 0; got != want {
+				return fmt.Errorf("the replica follows %s: %t, want %t", resource, got, want)
+			}
+		}
+		return nil
+	}
+}
+
+// daemonSetFollowsPods replaces the leader, and returns the new one.
+func daemonSetFollowsPods(c *cluster.Cluster) *cluster.Replica {
+	const marked, unmarked = "{status: {conditions: {$has: [{type: PodNeedUpgrade}]}}}", "{status: {conditions: {$not: {$has: [{type: PodNeedUpgrade}]}}}}"
+	setStrategy := func(value string) {
+		c.Patch("daemonset/agent", "{metadata: {annotations: {apps.openyurt.io/update-strategy: "+value+"}}}")
+	}
+	c.Stays(time.Second, followsPodsAndNodes(c.Graft, false))
+	daemonSetCreate(c, "OTA", 0)
+	c.ExpectCount("pod", daemonSetNodes, marked)
+	setStrategy("null")
+	c.ExpectCount("pod", daemonSetNodes, unmarked)
+	c.Eventually(followsPodsAndNodes(c.Graft, false))
+
+	setStrategy("OTA")
+	c.ExpectCount("pod", daemonSetNodes, marked)
+	c.Eventually(followsPodsAndNodes(c.Graft, true))
+	follower := c.StartGraft()
+	c.Eventually(followsPodsAndNodes(follower, false))
+	follower.Stop()
+
+	// The DaemonSet leaves the strategy while there is no leader.
+	c.Graft.Stop()
+	setStrategy("null")
+	leader := c.StartGraft()
+	c.ExpectCount("pod", daemonSetNodes, unmarked)
+	c.Eventually(followsPodsAndNodes(leader, false))
+	c.Delete("daemonset/agent")
+	return leader
 }
 
 func daemonSetOTAWrites(t *testing.T, c *cluster.Cluster) {

@@ -22,7 +22,7 @@ func TestPersistentPodState(t *testing.T) {
 	// OpenKruise's manager sets this at run time, and it outlives the manager.
 	c.Patch("customresourcedefinition/persistentpodstates.apps.kruise.io", `{spec: {conversion: {strategy: Webhook,
 		webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: kruise-system, name: absent}}}}}}`)
-	c.Install()
+	c.Install(cluster.Features("persistentpodstate")...)
 	leader := c.StartGraft()
 	c.SetNode(cluster.Node{Name: "home", Labels: map[string]string{"site": "home"}})
 
@@ -31,6 +31,10 @@ func TestPersistentPodState(t *testing.T) {
 	t.Run("objects that got past the validator", func(t *testing.T) { podStateUnchecked(unchecked.For(t)) })
 	t.Run("a Kruise StatefulSet", func(t *testing.T) { podStateKruiseKind(c.For(t).NewNamespace()) })
 	t.Run("a listed kind", func(t *testing.T) { podStateListedKind(t, c.For(t).NewNamespace(), leader) })
+	t.Run("no pods are followed without a rule", func(t *testing.T) {
+		c.For(t).Kubectl("delete", "herds.example.com,persistentpodstates", "--all", "--all-namespaces", "--ignore-not-found")
+		c.For(t).Eventually(followsPodsAndNodes(leader, false))
+	})
 	t.Run("large objects", func(t *testing.T) { podStateLarge(t, c.For(t).NewNamespace()) })
 	t.Run("the leader is frozen, then killed", func(t *testing.T) { podStateFailover(t, c.For(t).NewNamespace(), leader) })
 	t.Run("Graft is dead", func(t *testing.T) { podStateGraftDead(t, c.For(t).NewNamespace(), leader) })
@@ -215,6 +219,8 @@ func podStateFailover(t *testing.T, c *cluster.Cluster, first *cluster.Replica) 
 	c.Create(podStateSet(2))
 	podStateExpect(c, "db", "Recording", "db-0", "db-1")
 	second := c.StartGraft()
+	c.Eventually(followsPodsAndNodes(first, true))
+	c.Eventually(followsPodsAndNodes(second, false))
 	most := 0
 	stop := c.Watch("persistentpodstate", func(e api.Event) {
 		records := len(e.Object.Map("status.podStates"))

@@ -44,10 +44,11 @@ func newController(f *Feature) *controller {
 	return &controller{Feature: f, queue: kube.NewFairQueue(f.env.Log, func(key kube.Key) string { return key.Namespace })}
 }
 
-// Run replaces and marks outdated pods until ctx ends.
-func (f *Feature) Run(ctx context.Context) {
-	c := newController(f)
-	defer f.metrics.clear()
+// runUntilIdle syncs DaemonSets until ctx ends or there is nothing left to do.
+func (c *controller) runUntilIdle(ctx context.Context) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer c.metrics.clear()
 	c.nodes.Notify(ctx, c.nodeChanged)
 	c.daemonSets.Notify(ctx, c.daemonSetChanged)
 	c.pods.Notify(ctx, eitherSide(func(_ kube.Key, p *pod) { c.podChanged(p) }))
@@ -55,7 +56,16 @@ func (f *Feature) Run(ctx context.Context) {
 	c.revisions.Notify(ctx, eitherSide(func(key kube.Key, r *revision) {
 		c.queue.Add(kube.Key{Namespace: key.Namespace, Name: r.ownerName})
 	}))
-	c.queue.Run(ctx, workers, c.sync)
+	if c.isIdle() {
+		return // the last DaemonSet went while the stores were being listed
+	}
+	c.queue.Run(ctx, workers, func(ctx context.Context, key kube.Key) error {
+		err := c.sync(ctx, key)
+		if c.isIdle() {
+			stop()
+		}
+		return err
+	})
 }
 
 func eitherSide[T any](handle func(kube.Key, T)) func(kube.Change[T]) {
@@ -122,7 +132,7 @@ func (c *controller) podChanged(p *pod) {
 		}
 		return
 	}
-	if ds, ok := c.daemonSets.Get(owner); !ok || ds.strategy == "" && otaRemovals(p) == nil {
+	if ds, ok := c.daemonSets.Get(owner); !ok || ds.strategy == "" && !p.hasOTAConditions() {
 		return
 	}
 	// When a node goes offline, Kubernetes marks each of its pods as well.

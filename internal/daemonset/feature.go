@@ -19,10 +19,13 @@ type Feature struct {
 	metrics *metrics
 
 	daemonSets *kube.Store[*daemonSet]
-	revisions  *kube.Store[*revision]
-	pods       *kube.Store[*pod]
-	nodes      *kube.Store[*node]
-	jobs       *kube.Store[*job]
+
+	// Admission reads none of these, so only the leader runs them; see Run.
+	leaderStores *kube.StoreGroup
+	revisions    *kube.Store[*revision]
+	pods         *kube.Store[*pod]
+	nodes        *kube.Store[*node]
+	jobs         *kube.Store[*job]
 
 	revisionsByOwner *kube.Index[*revision]
 	podsByOwner      *kube.Index[*pod]
@@ -31,12 +34,12 @@ type Feature struct {
 
 // New declares the feature's stores.
 func New(env feature.Env) *Feature {
-	f := &Feature{env: env, metrics: newMetrics(env.Metrics)}
+	f := &Feature{env: env, metrics: newMetrics(env.Metrics), leaderStores: env.Stores.NewOnDemandGroup()}
 	f.daemonSets = kube.NewStore(env.Stores, kube.Query{Resource: kube.DaemonSets}, f.decodeCachedDaemonSet)
-	f.revisions = kube.NewStore(env.Stores, kube.Query{Resource: kube.ControllerRevisions, LabelSelector: hashLabel}, decodeRevision)
-	f.pods = kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, f.decodeCachedPod)
-	f.nodes = kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, decodeNode)
-	f.jobs = kube.NewStore(env.Stores, kube.Query{Resource: kube.Jobs}, decodeJob)
+	f.revisions = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.ControllerRevisions, LabelSelector: hashLabel}, decodeRevision)
+	f.pods = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.Pods}, f.decodeCachedPod)
+	f.nodes = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.Nodes}, decodeNode)
+	f.jobs = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.Jobs}, decodeJob)
 	f.revisionsByOwner = f.revisions.Index(func(r *revision) string { return ownerTerm(r.namespace, r.owner) })
 	f.podsByOwner = f.pods.Index(func(p *pod) string { return ownerTerm(p.Namespace, p.traits().owner) })
 	f.podsByNode = f.pods.Index(func(p *pod) string { return p.node.Value() })

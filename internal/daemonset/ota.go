@@ -50,9 +50,13 @@ func needUpgradeChanges(v *view, p *pod) []conditionPatch {
 	return []conditionPatch{change.since(was, v.now)}
 }
 
+func (p *pod) hasOTAConditions() bool {
+	return p.traits().needUpgrade.present() || p.traits().imageReady.present()
+}
+
 // otaRemovals returns what must change for p to carry no trace of the OTA strategy.
 func otaRemovals(p *pod) []conditionPatch {
-	if t := p.traits(); !t.needUpgrade.present() && !t.imageReady.present() {
+	if !p.hasOTAConditions() {
 		return nil
 	}
 	return []conditionPatch{{Type: needUpgradeCondition, Directive: "delete"}, {Type: imageReadyCondition, Directive: "delete"}}

@@ -14,7 +14,7 @@ func (f *Feature) ReportedResources() []kube.Resource { return []kube.Resource{k
 func (f *Feature) Reports() []feature.Report {
 	var reports []feature.Report
 	for _, ds := range f.daemonSets.List() {
-		if ds.strategy == "" && len(ds.warnings) == 0 {
+		if !ds.optsIn() {
 			continue
 		}
 		v := f.viewOf(ds, nil)

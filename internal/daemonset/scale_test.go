@@ -52,7 +52,7 @@ func (l largeCluster) follow(b *testing.B) *controller {
 	log := slog.New(slog.DiscardHandler)
 	client := kube.NewClient("http://cluster", func(func(*http.Transport)) *http.Client { return &http.Client{Transport: l} })
 	f := New(feature.Env{Stores: kube.NewCache(client, log).NewStoreGroup(), Client: client, Log: log, Metrics: prometheus.NewRegistry()})
-	for _, stores := range []*kube.StoreGroup{f.env.Stores} {
+	for _, stores := range []*kube.StoreGroup{f.env.Stores, f.leaderStores} {
 		b.Cleanup(stores.Start())
 		if err := stores.AwaitSync(b.Context()); err != nil {
 			b.Fatal(err)

@@ -50,6 +50,9 @@ func readSettings(annotations map[string]string, updateType string) settings {
 	return s
 }
 
+// optsIn reports whether the annotations ask for something, rightly or by mistake.
+func (s *settings) optsIn() bool { return s.strategy != "" || len(s.warnings) > 0 }
+
 func (s *settings) warnf(format string, args ...any) {
 	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
 }

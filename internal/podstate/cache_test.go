@@ -52,6 +52,26 @@ func TestTheCacheKeepsLittleOfALargeObject(t *testing.T) {
 	}
 }
 
+// BenchmarkHeap shows what the leader keeps for each of 5,000 nodes, and of 150,000 pods in StatefulSets of 10.
+func BenchmarkHeap(b *testing.B) {
+	const nodes, pods = 5000, 150_000
+	f := filled(b)
+	measure := func(unit string, count int, text string) {
+		text, before := string(parse(b, text).Raw()), liveHeap()
+		for i := range count {
+			numbers := strings.NewReplacer("SERIAL", fmt.Sprint(100_000_000+i), "NODE", fmt.Sprint(i%nodes), "OWNER", fmt.Sprintf("%06d", i/10))
+			f.env.Stores.Put(jsondoc.Raw(numbers.Replace(text)).Value())
+		}
+		b.ReportMetric(float64(liveHeap()-before)/float64(count), unit)
+	}
+	measure("B/node", nodes, `{apiVersion: v1, kind: Node, metadata: {name: ip-10-0-NODE.eu-west-1.internal, resourceVersion: SERIAL, labels: {
+		kubernetes.io/hostname: ip-10-0-NODE, kubernetes.io/os: linux, kubernetes.io/arch: amd64, node.kubernetes.io/instance-type: m5.large,
+		topology.kubernetes.io/region: eu-west-1, topology.kubernetes.io/zone: eu-west-1a}}}`)
+	measure("B/pod", pods, strings.Replace(podYAML("db-SERIAL", "resourceVersion: SERIAL", "nodeName: ip-10-0-NODE.eu-west-1.internal", readyStatus),
+		"name: db, uid: sts", "name: db-OWNER, uid: 00000000-0000-0000-0000-000000OWNER", 1))
+	runtime.KeepAlive(f)
+}
+
 func liveHeap() int64 {
 	var stats runtime.MemStats
 	runtime.GC()

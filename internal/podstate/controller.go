@@ -19,6 +19,10 @@ type controller struct {
 	backoff       kube.Backoff[writeKey]
 	podReads      kube.StateMap[kube.Key, map[string]podRead]
 	followedSince sync.Map // schema.GroupKind to time.Time
+
+	// podsInUse is held for reading while pods are being recorded, so that their stores are not emptied meanwhile.
+	podsInUse sync.RWMutex
+	hasPods   bool
 }
 
 // A writeKey names one part of one object. Each part backs off by itself.
@@ -35,13 +39,36 @@ func newController(f *Feature) *controller {
 func (f *Feature) Run(ctx context.Context) {
 	c := newController(f)
 	c.states.Notify(ctx, c.stateChanged)
-	c.pods.Notify(ctx, c.podChanged)
-	c.nodes.Notify(ctx, c.nodeChanged)
 	c.watchWorkloads(ctx, c.statefulSets)
 	var running sync.WaitGroup
 	running.Go(func() { c.followKinds(ctx) })
+	running.Go(func() { c.followPods(ctx) })
 	c.queue.Run(ctx, workers, c.sync)
 	running.Wait()
+}
+
+// followPods runs the stores of pods and nodes whenever there is a PersistentPodState, until ctx ends.
+func (c *controller) followPods(ctx context.Context) {
+	for c.states.Until(ctx, func() bool { return c.states.Len() > 0 }) == nil && ctx.Err() == nil {
+		c.leaderStores.Follow(ctx, func(ctx context.Context) {
+			ctx, stop := context.WithCancel(ctx)
+			defer stop()
+			c.setHasPods(true)
+			defer c.setHasPods(false)
+			c.pods.Notify(ctx, c.podChanged)
+			c.nodes.Notify(ctx, c.nodeChanged)
+			for _, s := range c.states.All() {
+				c.queue.Add(s.target()) // record has passed over it so far
+			}
+			_ = c.states.Until(ctx, func() bool { return c.states.Len() == 0 }) // or ctx has ended
+		})
+	}
+}
+
+func (c *controller) setHasPods(has bool) {
+	c.podsInUse.Lock()
+	defer c.podsInUse.Unlock()
+	c.hasPods = has
 }
 
 func (c *controller) stateChanged(change kube.Change[*state]) {
@@ -65,17 +92,17 @@ func (c *controller) podChanged(change kube.Change[*pod]) {
 	}
 	for _, p := range []*pod{change.Old, change.New} {
 		if p != nil {
-			c.queue.Add(p.owner)
+			c.queue.Add(p.owner.Value().target)
 		}
 	}
 }
 
-func (c *controller) nodeChanged(change kube.Change[kube.LabelSet]) {
-	if !change.Exists || change.Existed && change.Old == change.New {
+func (c *controller) nodeChanged(change kube.Change[*kube.LabelSet]) {
+	if !change.Exists || change.Existed && *change.Old == *change.New {
 		return
 	}
 	for _, p := range c.podsByNode.Get(change.Key.Name) {
-		c.queue.Add(p.owner)
+		c.queue.Add(p.owner.Value().target)
 	}
 }
 

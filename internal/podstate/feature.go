@@ -27,13 +27,15 @@ type Feature struct {
 	env     feature.Env
 	metrics *metrics
 
-	states       *kube.Store[*state]
-	pods         *kube.Store[*pod]
-	nodes        *kube.Store[kube.LabelSet]
-	config       *kube.Store[*allowList]
-	statefulSets *source
+	states         *kube.Store[*state]
+	config         *kube.Store[*allowList]
+	statefulSets   *source // every replica has to see a deletion; see placementFor
+	statesByTarget *kube.Index[*state]
 
-	statesByTarget          *kube.Index[*state]
+	// Admission reads neither pods nor nodes, so only the leader runs these; see followPods.
+	leaderStores            *kube.StoreGroup
+	pods                    *kube.Store[*pod]
+	nodes                   *kube.Store[*kube.LabelSet]
 	podsByOwner, podsByNode *kube.Index[*pod]
 
 	deletions deletions
@@ -48,19 +50,20 @@ type Feature struct {
 func New(env feature.Env) *Feature {
 	configQuery := kube.Query{Resource: kube.ConfigMaps, Namespace: env.Namespace, FieldSelector: "metadata.name=" + configName}
 	f := &Feature{
-		env:    env,
-		pods:   kube.NewStore(env.Stores, kube.Query{Resource: kube.Pods}, decodePod),
-		nodes:  kube.NewStore(env.Stores, kube.Query{Resource: kube.Nodes}, decodeNodeLabels),
-		config: kube.NewStore(env.Stores, configQuery, decodeAllowList),
-		reads:  make(chan struct{}, maxConcurrentReads),
-		kinds:  builtInKinds,
+		env:          env,
+		leaderStores: env.Stores.NewOnDemandGroup(),
+		config:       kube.NewStore(env.Stores, configQuery, decodeAllowList),
+		reads:        make(chan struct{}, maxConcurrentReads),
+		kinds:        builtInKinds,
 	}
 	f.states = kube.NewStore(env.Stores, kube.Query{Resource: stateResource}, f.decodeCachedState)
 	f.statefulSets = f.newSource(env.Stores, kube.StatefulSets)
 	f.sources = map[schema.GroupKind]*source{appsStatefulSet.GroupKind(): f.statefulSets}
 	f.statesByTarget = f.states.Index(func(s *state) string { return s.target().key() })
-	f.podsByOwner = f.pods.Index(func(p *pod) string { return p.owner.key() })
-	f.podsByNode = f.pods.Index(func(p *pod) string { return p.node })
+	f.pods = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.Pods}, decodePod)
+	f.nodes = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.Nodes}, decodeNodeLabels)
+	f.podsByOwner = f.pods.Index(func(p *pod) string { return p.owner.Value().key() })
+	f.podsByNode = f.pods.Index(func(p *pod) string { return p.node.Value() })
 	f.states.OnChange(f.deletions.stateChanged)
 	f.config.OnChange(f.allowListChanged)
 	f.metrics = newMetrics(env.Metrics, f.states)
@@ -69,11 +72,14 @@ func New(env feature.Env) *Feature {
 
 // podsOf returns the live pods that a workload controls.
 func (f *Feature) podsOf(w *workload) []*pod {
-	return slices.DeleteFunc(f.podsByOwner.Get(w.target().key()), func(p *pod) bool { return p.ownerUID != w.UID })
+	return slices.DeleteFunc(f.podsByOwner.Get(w.target().key()), func(p *pod) bool { return p.owner.Value().uid != w.UID })
 }
 
 func (f *Feature) nodeLabels(name string) (kube.LabelSet, bool) {
-	return f.nodes.Get(kube.Key{Name: name})
+	if labels, ok := f.nodes.Get(kube.Key{Name: name}); ok {
+		return *labels, true
+	}
+	return kube.LabelSet{}, false
 }
 
 func (f *Feature) allowListChanged(c kube.Change[*allowList]) {

@@ -39,8 +39,8 @@ func (f *Feature) itemsOf(s *state) []feature.Item {
 			add(p.name, feature.Missing, "it is recorded once it is Ready")
 		case !p.ready:
 			add(p.name, feature.Updating, "it is not Ready; its record was made on node "+r.NodeName)
-		case r.NodeName != p.node:
-			add(p.name, feature.Outdated, fmt.Sprintf("it is on node %s; its record was made on node %s", p.node, r.NodeName))
+		case r.NodeName != p.node.Value():
+			add(p.name, feature.Outdated, fmt.Sprintf("it is on node %s; its record was made on node %s", p.node.Value(), r.NodeName))
 		default:
 			add(p.name, feature.Updated, "recorded on node "+r.NodeName)
 		}

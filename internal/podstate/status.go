@@ -65,7 +65,7 @@ type nodeLookup func(name string) (kube.LabelSet, bool)
 // recordedPods returns the pods whose records follow them: those that are Ready on a node that exists.
 func recordedPods(pods []*pod, labelsOf nodeLookup) []*pod {
 	return slices.DeleteFunc(slices.Clone(pods), func(p *pod) bool {
-		_, exists := labelsOf(p.node)
+		_, exists := labelsOf(p.node.Value())
 		return !p.ready || !exists
 	})
 }
@@ -77,8 +77,8 @@ func nextRecords(s *spec, earlier map[string]record, w *workload, pods []*pod, l
 	maps.Copy(records, earlier)
 	nodeKeys, annotationKeys := s.nodeKeys(), s.annotationKeys()
 	for _, p := range recordedPods(pods, labelsOf) {
-		nodeLabels, _ := labelsOf(p.node)
-		records[p.name] = record{p.node, pick(nodeKeys, nodeLabels.Lookup), pick(annotationKeys, labels.Set(earlier[p.name].Annotations).Lookup)}
+		nodeLabels, _ := labelsOf(p.node.Value())
+		records[p.name] = record{p.node.Value(), pick(nodeKeys, nodeLabels.Lookup), pick(annotationKeys, labels.Set(earlier[p.name].Annotations).Lookup)}
 	}
 	if s.RetentionPolicy != whenDeleted {
 		live := sets.New[string]()

@@ -63,6 +63,11 @@ func (c *controller) hold(ctx context.Context, s *state, why readyCondition) err
 
 // record brings the records of s up to date. w is nil if the workload is absent.
 func (c *controller) record(ctx context.Context, s *state, src *source, w *workload) error {
+	c.podsInUse.RLock()
+	defer c.podsInUse.RUnlock()
+	if w != nil && !w.Deleting && !c.hasPods {
+		return nil // followPods queues it again once they are listed
+	}
 	earlier, workloadUID := s.records, s.status.WorkloadUID
 	if c.deletions.endsRecords(s) {
 		earlier, workloadUID = nil, ""

@@ -1,6 +1,7 @@
 package podstate
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -34,6 +35,7 @@ type fakeServer struct {
 // serving returns a controller whose cache and server both hold the objects.
 func serving(t *testing.T, objects ...string) *fakeServer {
 	s := &fakeServer{controller: newController(filled(t)), t: t, objects: map[string]*jsondoc.Value{}, requests: map[string]int{}}
+	s.hasPods = true
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	s.env.Client = kube.NewClient(server.URL, func(func(*http.Transport)) *http.Client { return server.Client() })
@@ -247,6 +249,38 @@ func TestAnnotationsAreReadOnChangeAndWithinTheLimit(t *testing.T) {
 	if err != nil || copied["db-1"].Labels["zone"] != "east" {
 		t.Errorf("a copy without annotations must keep the placement: got %v, %v", copied, err)
 	}
+}
+
+func TestNothingIsRecordedUntilPodsAreListed(t *testing.T) {
+	// Without its pod, db-0 would look scaled away.
+	s := serving(t, setYAML("", "replicas: 0"), stateYAML("db", "", needsZone, recordedEast))
+	s.hasPods = false
+	if obj := s.synced(); !obj.Get("status", "podStates").Present() {
+		t.Errorf("got %s", obj.Raw())
+	}
+}
+
+func TestPodsAreNotReadInALoopWhileTheStatusIsRefused(t *testing.T) {
+	const pods = maxPodReadsPerSync + 1
+	s := serving(t, nodeA, setYAML("", fmt.Sprint("replicas: ", pods)), stateYAML("db", "", needsZone+", persistentPodAnnotations: [{key: ip}]", ""))
+	for i := range pods {
+		s.put(podYAML(fmt.Sprint("db-", i), "annotations: {ip: x}", "nodeName: a", readyStatus))
+	}
+	s.refuse = func(method, _ string) (int, string) {
+		return map[string]int{http.MethodPatch: http.StatusForbidden}[method], "a policy forbids it"
+	}
+	s.synced()
+	// The queue is first in, first out, so the marker comes first unless the sync has queued db at once.
+	marker := target{namespace: "shop", name: "marker"}
+	s.queue.Add(marker)
+	ctx, stop := context.WithCancel(t.Context())
+	s.queue.Run(ctx, 2, func(_ context.Context, next target) error {
+		if next != marker {
+			t.Errorf("%s is synced again at once, which reads %d pods each time", next, maxPodReadsPerSync)
+		}
+		stop()
+		return nil
+	})
 }
 
 func TestAStatusThatCannotBeWrittenIsReportedAndNotRepeated(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -91,30 +92,33 @@ func (w *workload) excludes(key, value string) bool {
 
 // A pod is a live pod whose controller may be a workload.
 type pod struct {
-	name     string
-	owner    target // always in the pod's own namespace
-	ownerUID types.UID
-	node     string
-	ready    bool
+	name  string
+	owner unique.Handle[owner]
+	node  unique.Handle[string]
+	ready bool
 	// annotationsDigest shows when the annotations change. They can take 256 KiB, so they are not kept.
 	annotationsDigest uint64
 }
 
-func decodePod(_ kube.Key, obj *jsondoc.Value) (*pod, bool) {
-	owner := controllerOf(obj)
-	if !mayBeWorkload(owner) {
+// An owner is a pod's controller, which is always in the pod's own namespace.
+type owner struct {
+	target
+	uid types.UID
+}
+
+func decodePod(key kube.Key, obj *jsondoc.Value) (*pod, bool) {
+	ref := controllerOf(obj)
+	if !mayBeWorkload(ref) {
 		return nil, false
 	}
 	meta, phase := obj.Get("metadata"), obj.Get("status", "phase")
 	if meta.Get("deletionTimestamp").Present() || phase.Is("Succeeded") || phase.Is("Failed") {
 		return nil, false
 	}
-	key := kube.KeyOf(obj)
 	return &pod{
 		name:              key.Name,
-		owner:             refOf(owner).in(key.Namespace),
-		ownerUID:          types.UID(owner.Get("uid").Str()),
-		node:              obj.Get("spec", "nodeName").Str(),
+		owner:             unique.Make(owner{refOf(ref).in(key.Namespace), types.UID(ref.Get("uid").Str())}),
+		node:              unique.Make(obj.Get("spec", "nodeName").Str()),
 		ready:             kube.ConditionOf(obj, "Ready").Get("status").Is("True"),
 		annotationsDigest: maphash.Bytes(digestSeed, meta.Get("annotations").Raw()),
 	}, true
@@ -131,6 +135,6 @@ func mayBeWorkload(owner *jsondoc.Value) bool {
 	return true
 }
 
-func decodeNodeLabels(_ kube.Key, obj *jsondoc.Value) (kube.LabelSet, bool) {
-	return kube.LabelSetOf(obj.Get("metadata", "labels")), true
+func decodeNodeLabels(_ kube.Key, obj *jsondoc.Value) (*kube.LabelSet, bool) {
+	return new(kube.LabelSetOf(obj.Get("metadata", "labels"))), true
 }

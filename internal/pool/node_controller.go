@@ -32,12 +32,12 @@ func (f *Feature) runNodePools(ctx context.Context) {
 		return member.Decode(obj)
 	})
 	c.byPool = c.nodes.Index((*member.Node).Pool)
-	defer stores.Start()()
-	if stores.AwaitSync(ctx) != nil {
-		return
-	}
+	stores.Follow(ctx, c.run)
+}
+
+func (c *nodeController) run(ctx context.Context) {
 	c.nodes.Notify(ctx, c.nodeChanged)
-	f.pools.Notify(ctx, c.poolChanged)
+	c.pools.Notify(ctx, c.poolChanged)
 	var workers sync.WaitGroup
 	workers.Go(func() { c.nodeQueue.Run(ctx, 2, c.syncNode) })
 	workers.Go(func() { c.poolQueue.Run(ctx, 2, c.syncPool) })
