@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -42,8 +43,18 @@ type reviewOf[T any] struct {
 	} `json:"request"`
 }
 
+// A pod is a corev1.Pod whose managedFields are passed over. They are nearly half
+// of its bytes, and no step reads them.
+type pod struct {
+	Metadata struct {
+		ManagedFields jsondoc.Unread `json:"managedFields"`
+		metav1.ObjectMeta
+	} `json:"metadata"`
+	corev1.Pod
+}
+
 var (
-	podReview = jsondoc.ShapeOf[reviewOf[corev1.Pod]]()
+	podReview = jsondoc.ShapeOf[reviewOf[pod]]()
 	// Of other kinds we know the metadata; features decode the rest of their own.
 	anyReview = jsondoc.ShapeOf[reviewOf[metav1.PartialObjectMetadata]]()
 
@@ -64,7 +75,7 @@ type review struct {
 	parser  jsondoc.Parser
 }
 
-// decode validates the whole of body, and fills r from it.
+// decode validates body, and fills r from it.
 func (r *review) decode(body []byte) error {
 	root, err := r.parse(body)
 	if err != nil {
@@ -105,18 +116,16 @@ func (r *review) decode(body []byte) error {
 // body, so it tries the pod's shape first: nearly every review then takes one pass.
 func (r *review) parse(body []byte) (*jsondoc.Value, error) {
 	root, err := r.parser.Parse(body, podReview)
+	if err == nil && root.Get("request", "kind", "kind").Is("Pod") {
+		return root, nil
+	}
 	if _, mistyped := errors.AsType[*jsondoc.TypeError](err); mistyped {
 		root, err = r.parser.Parse(body, anyReview)
-	} else if err == nil && root.Get("request", "kind", "kind").Is("Pod") {
-		return root, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	if shape := builtInReviews[kindOf(root)]; shape != nil {
-		return r.parser.Parse(body, shape)
-	}
-	return root, nil
+	return r.parser.Parse(body, cmp.Or(builtInReviews[kindOf(root)], anyReview))
 }
 
 func kindOf(review *jsondoc.Value) schema.GroupVersionKind {

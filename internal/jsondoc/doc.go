@@ -3,7 +3,6 @@ package jsondoc
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 )
@@ -75,7 +74,7 @@ func (d *Doc) Set(path Path, value Raw) {
 	for i := len(path) - 1; i > depth; i-- {
 		value = append(append(append(AppendString([]byte{'{'}, path[i]), ':'), value...), '}')
 	}
-	d.setMember(parent, path[:depth+1], d.adopt(value))
+	d.setMember(parent, path[:depth+1], d.adopt(Indexed{Raw: value}))
 }
 
 func (d *Doc) setMember(parent *Value, path Path, member *Value) {
@@ -102,6 +101,11 @@ func (d *Doc) setMember(parent *Value, path Path, member *Value) {
 // Insert puts item into the array at path, before the given index; the array's
 // length means its end. An absent or null array is made, as Set would make it.
 func (d *Doc) Insert(path Path, index int, item Raw) {
+	d.InsertIndexed(path, index, Indexed{Raw: item})
+}
+
+// InsertIndexed is Insert for an item that has been scanned already.
+func (d *Doc) InsertIndexed(path Path, index int, item Indexed) {
 	list, member := d.root.Get(path...), d.adopt(item)
 	switch {
 	case d.err != nil:
@@ -112,7 +116,10 @@ func (d *Doc) Insert(path Path, index int, item Raw) {
 	case index < 0 || index > len(list.Items()):
 		d.fail(path, fmt.Sprintf("is a list of %d, with no place %d", len(list.Items()), index))
 	case !list.Present():
-		d.Set(path, slices.Concat(Raw("["), item, Raw("]")))
+		d.Set(path, slices.Concat(Raw("["), item.Raw, Raw("]")))
+		if list = d.root.Get(path...); d.err == nil {
+			list.members, list.opened = []*Value{member}, true
+		}
 	case index == len(list.members):
 		list.members = append(list.members, member)
 		d.record("add", path, "-", member)
@@ -147,15 +154,19 @@ func (d *Doc) Remove(path Path) {
 	d.record("remove", above, step, nil)
 }
 
-// adopt is value.Value, in the document's spare memory if it has any.
-func (d *Doc) adopt(value Raw) *Value {
-	if value = bytes.TrimSpace(value); len(value) == 0 || d.root == nil || d.root.source == nil || cap(d.root.source.values) == 0 {
-		return value.Value()
+// adopt returns a view of item, in the document's spare memory if it has any. It is nil if item is empty.
+func (d *Doc) adopt(item Indexed) *Value {
+	raw := bytes.TrimSpace(item.Raw)
+	if len(raw) == 0 {
+		return nil
 	}
-	spare := d.root.source.values[:1]
-	// Its members use the same memory. Its offset must match none of the document's extents.
-	spare[0] = Value{raw: value, kind: kindByFirstByte[value[0]], source: d.root.source, offset: math.MinInt32}
-	d.root.source.values = spare[1:]
+	value := Value{raw: raw, index: item.index, kind: kindByFirstByte[raw[0]]}
+	if d.root == nil || d.root.source == nil || cap(d.root.source.values) == 0 {
+		return new(value)
+	}
+	value.source = d.root.source // so that its members use the same memory
+	spare := value.source.values[:1]
+	spare[0], value.source.values = value, spare[1:]
 	return &spare[0]
 }
 

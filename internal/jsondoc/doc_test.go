@@ -160,3 +160,19 @@ func TestMergePatchFollowsTheRFC(t *testing.T) {
 		}
 	})
 }
+
+func TestEditsLeaveAnIndexedItemAsItWas(t *testing.T) {
+	const text = `{"name":"a","e\u006ev":[{"x":1}]}`
+	item := jsondoc.Index(jsondoc.Raw(" " + text))
+	for _, start := range []string{`{"list":[]}`, `{}`} {
+		doc := jsondoc.Edit(jsondoc.Raw(start).Value())
+		doc.InsertIndexed(jsondoc.Path{"list"}, 0, item)
+		if got := doc.Get("list", "0", "env", "0", "x").Int(); got != 1 {
+			t.Errorf("in %s, x is %d", start, got)
+		}
+		doc.Set(jsondoc.Path{"list", "0", "env", "0", "x"}, jsondoc.Raw("2"))
+		if got, want := string(doc.Raw()), `{"list":[{"name":"a","env":[{"x":2}]}]}`; got != want || string(item.Raw) != text {
+			t.Errorf("got %s from the item %s, want %s", got, item.Raw, want)
+		}
+	}
+}

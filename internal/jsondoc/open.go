@@ -16,6 +16,10 @@ func (v *Value) open() {
 	if v.source == nil {
 		v.source = new(source)
 	}
+	if len(v.index) > 0 {
+		v.members = v.source.keep(v.openIndexed(v.source.spareValues()))
+		return
+	}
 	raw, found := v.raw, v.source.spareValues()
 	for i := skipSpace(raw, 1); i < len(raw)-1; i = skipSeparator(raw, i) {
 		var key []byte
@@ -27,17 +31,20 @@ func (v *Value) open() {
 			}
 			i = skipSeparator(raw, end)
 		}
-		end := v.skipValue(i)
-		if len(found) == cap(found) {
-			found = append(make([]Value, 0, 2*len(found)), found...) // append alone would copy a long list many times
-		}
-		found = found[:len(found)+1]
-		member := &found[len(found)-1]
-		member.raw, member.key, member.members, member.opened = raw[i:end], key, nil, false
-		member.kind, member.source, member.offset = kindByFirstByte[raw[i]], v.source, v.offset+int32(i)
+		end := skipValue(raw, i)
+		found = withOneMore(found)
+		found[len(found)-1] = Value{raw: raw[i:end], key: key, kind: kindByFirstByte[raw[i]], source: v.source}
 		i = end
 	}
 	v.members = v.source.keep(found)
+}
+
+// withOneMore lengthens found by a Value, which may hold anything.
+func withOneMore(found []Value) []Value {
+	if len(found) == cap(found) {
+		found = append(make([]Value, 0, 2*len(found)), found...) // append alone would copy a long list many times
+	}
+	return found[:len(found)+1]
 }
 
 // leadingText reads the string that an object starts with, if it is under key
@@ -55,19 +62,15 @@ func (v *Value) leadingText(key string) (text []byte, ok bool) {
 	return raw[start:end], raw[end] == '"'
 }
 
-// skipValue returns the end of the member that starts at v.raw[i].
-func (v *Value) skipValue(i int) int {
-	raw := v.raw
+// skipValue returns the end of the member that starts at raw[i].
+func skipValue(raw []byte, i int) int {
 	switch raw[i] {
 	case '"':
 		return skipString(raw, i)
 	case '{', '[':
-		if end, ok := v.source.endOf(v.offset + int32(i)); ok {
-			return int(end - v.offset)
-		}
 		return skipNested(raw, i)
 	}
-	for raw[i] > ' ' && raw[i] != ',' && raw[i] != '}' && raw[i] != ']' {
+	for i++; raw[i] > ' ' && raw[i] != ',' && raw[i] != '}' && raw[i] != ']'; {
 		i++
 	}
 	return i

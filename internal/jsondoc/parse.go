@@ -38,16 +38,21 @@ func Parse(data []byte) (*Value, error) { return ParseAs(data, nil) }
 func ParseAs(data []byte, shape *Shape) (*Value, error) { return new(source).parse(data, shape) }
 
 // A Parser parses one document after another in the same memory, so that reading
-// a usual one allocates nothing. The zero value is ready for use.
+// one that is like the last allocates nothing. The zero value is ready for use.
 type Parser struct {
 	source  source
-	values  [192]Value
-	members [192]*Value
+	values  []Value
+	members []*Value
 }
 
 // Parse is ParseAs. It invalidates every Value that came from p before.
 func (p *Parser) Parse(data []byte, shape *Shape) (*Value, error) {
-	p.source.values, p.source.members = p.values[:0], p.members[:0]
+	const mostKept = 512
+	if room := min(p.source.used, mostKept); room > cap(p.values) {
+		room += valueBlock
+		p.values, p.members = make([]Value, 0, room), make([]*Value, 0, room)
+	}
+	p.source.values, p.source.members, p.source.used = p.values, p.members, 0
 	return p.source.parse(data, shape)
 }
 
@@ -55,7 +60,10 @@ func (s *source) parse(data []byte, shape *Shape) (*Value, error) {
 	if len(data) > math.MaxInt32 {
 		return nil, &SyntaxError{Offset: math.MaxInt32, Problem: "the document is too large"}
 	}
-	p := scanner{data: data, extents: s.extents[:0]}
+	if s.index == nil {
+		s.index = make([]entry, 0, min(len(data)/16, 1024))
+	}
+	p := scanner{data: data, index: s.index[:0]}
 	start := skipSpace(data, 0)
 	end := p.value(start, 0, shape)
 	if end != failed {
@@ -70,7 +78,7 @@ func (s *source) parse(data []byte, shape *Shape) (*Value, error) {
 		slices.Reverse(p.typeErr.Path)
 		return nil, p.typeErr
 	}
-	s.extents = p.extents
-	s.root = Value{raw: data[start:end], kind: kindByFirstByte[data[start]], source: s, offset: int32(start)}
+	s.index = p.index
+	s.root = Value{raw: data[start:end], kind: kindByFirstByte[data[start]], index: p.index, source: s, offset: int32(start)}
 	return &s.root, nil
 }

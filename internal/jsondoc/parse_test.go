@@ -217,3 +217,27 @@ func BenchmarkParse(b *testing.B) {
 		}
 	}
 }
+
+func TestAnUnreadListIsKeptButReadsAsNull(t *testing.T) {
+	shape := jsondoc.ShapeOf[struct {
+		Meta struct {
+			List jsondoc.Unread `json:"list"`
+		} `json:"meta"`
+	}]()
+	for _, list := range []string{
+		`[]`, `[{"a":{}},{"b":"\""}]`, `[[1]]`, `[{"a":[{}]},"b"]`, `["]"]`, `["]},"]`, `["]},","x"]`, `["]},\"x"]`, `["["]`, `7`, `{"a":[]}`,
+	} {
+		for _, format := range []string{`{"meta":{"list":%s},"spec":1}`, `{"meta":{"list":%s,"z":[]},"spec":1}`, `{"spec":1,"meta":{"list":%s}}`} {
+			text := fmt.Sprintf(format, list)
+			root, err := jsondoc.ParseAs([]byte(text), shape)
+			if got := root.Get("meta", "list"); err != nil || got.Present() || string(got.Raw()) != list || root.Get("spec").Int() != 1 {
+				t.Errorf("%s: got the list %s and the spec %s (%v)", text, got.Raw(), root.Get("spec").Raw(), err)
+			}
+			for cut := range len(text) {
+				if _, err := jsondoc.ParseAs([]byte(text[:cut]), shape); err == nil {
+					t.Errorf("%s was accepted", text[:cut])
+				}
+			}
+		}
+	}
+}

@@ -9,7 +9,7 @@ import (
 // offset at which something starts, and return the offset after it or failed.
 type scanner struct {
 	data      []byte
-	extents   []extent
+	index     []entry
 	values    int
 	syntaxErr *SyntaxError
 	typeErr   *TypeError // its path grows, backwards, as the failure unwinds
@@ -44,10 +44,10 @@ func (p *scanner) object(start, depth int, shape *Shape) int {
 	if depth > MaxDepth {
 		return p.tooMuch(start, "the document is nested more than %d deep", MaxDepth)
 	}
-	data, slot := p.data, p.beginExtent(start, depth)
+	data := p.data
 	i := skipSpace(data, start+1)
 	if at(data, i) == '}' {
-		return p.finish(slot, i+1, 0)
+		return i + 1
 	}
 	for count := 1; count <= MaxMembers; count++ {
 		if at(data, i) != '"' {
@@ -55,8 +55,9 @@ func (p *scanner) object(start, depth int, shape *Shape) int {
 		}
 		keyStart := i
 		i = skipWords(data, i+1)
-		key := data[keyStart+1 : i]
+		key, plainKeyEnd := data[keyStart+1:i], 0
 		if at(data, i) == '"' {
+			plainKeyEnd = i
 			i++
 		} else if i = p.restOfString(i); i == failed {
 			return failed
@@ -67,13 +68,15 @@ func (p *scanner) object(start, depth int, shape *Shape) int {
 		if i = skipSpace(data, i); at(data, i) != ':' {
 			return p.expected(i, "a colon")
 		}
-		i++
+		i = skipSpace(data, i+1)
 
 		var inner *Shape
 		if shape != nil {
 			inner = shape.member(key)
 		}
-		switch first := at(data, i); {
+		first := at(data, i)
+		slot := p.addEntry(depth, entry{keyStart: int32(keyStart + 1), keyEnd: int32(plainKeyEnd), start: int32(i), kind: kindByFirstByte[first]})
+		switch {
 		case first == '"' && (inner == nil || inner.kinds&KindString != 0):
 			if i = skipWords(data, i+1); at(data, i) == '"' {
 				i++
@@ -82,18 +85,21 @@ func (p *scanner) object(start, depth int, shape *Shape) int {
 			}
 		case first == '{' && inner == nil && at(data, i+1) == '}' && depth < MaxDepth:
 			i += 2
+		case inner == unreadShape:
+			i = p.unread(i, depth, slot)
 		default:
-			i = p.value(skipSpace(data, i), depth, inner)
+			i = p.value(i, depth, inner)
 		}
 		if i == failed {
 			return p.within(string(unquote(data[keyStart:keyEnd])))
 		}
+		p.endEntry(slot, i)
 
 		switch i = skipSpace(data, i); at(data, i) {
 		case ',':
 			i = skipSpace(data, i+1)
 		case '}':
-			return p.finish(slot, i+1, count)
+			return p.finish(i+1, count)
 		default:
 			return p.expected(i, "a comma or a closing brace")
 		}
@@ -105,20 +111,22 @@ func (p *scanner) array(start, depth int, item *Shape) int {
 	if depth > MaxDepth {
 		return p.tooMuch(start, "the document is nested more than %d deep", MaxDepth)
 	}
-	data, slot := p.data, p.beginExtent(start, depth)
+	data := p.data
 	i := skipSpace(data, start+1)
 	if at(data, i) == ']' {
-		return p.finish(slot, i+1, 0)
+		return i + 1
 	}
 	for count := 1; count <= MaxMembers; count++ {
+		slot := p.addEntry(depth, entry{start: int32(i), kind: kindByFirstByte[at(data, i)]})
 		if i = p.value(i, depth, item); i == failed {
 			return p.within(strconv.Itoa(count - 1))
 		}
+		p.endEntry(slot, i)
 		switch i = skipSpace(data, i); at(data, i) {
 		case ',':
 			i = skipSpace(data, i+1)
 		case ']':
-			return p.finish(slot, i+1, count)
+			return p.finish(i+1, count)
 		default:
 			return p.expected(i, "a comma or a closing bracket")
 		}
@@ -126,23 +134,24 @@ func (p *scanner) array(start, depth int, item *Shape) int {
 	return p.tooMuch(i, "a list has more than %d items", MaxMembers)
 }
 
-// beginExtent returns the slot of a new extent, or -1 if the value is too deep for one.
-func (p *scanner) beginExtent(start, depth int) int {
-	if depth > maxExtentDepth {
+// addEntry returns the slot of a new entry, or -1 if the member lies too deep for one.
+func (p *scanner) addEntry(depth int, e entry) int {
+	if depth > maxIndexDepth {
 		return -1
 	}
-	p.extents = append(p.extents, extent{start: int32(start)})
-	return len(p.extents) - 1
+	p.index = append(p.index, e)
+	return len(p.index) - 1
+}
+
+func (p *scanner) endEntry(slot, end int) {
+	if slot >= 0 {
+		e := &p.index[slot]
+		e.end, e.inner = int32(end), int32(len(p.index)-slot-1)
+	}
 }
 
 // finish ends an array or object of so many members.
-func (p *scanner) finish(slot, end, members int) int {
-	if slot >= 0 {
-		e := &p.extents[slot]
-		if e.end = int32(end); e.end-e.start < minExtentBytes {
-			p.extents = p.extents[:slot]
-		}
-	}
+func (p *scanner) finish(end, members int) int {
 	if p.values += members; p.values >= MaxValues {
 		return p.tooMuch(end, "the document holds more than %d values", MaxValues)
 	}

@@ -36,7 +36,7 @@ func ShapeOf[T any]() *Shape {
 var allShapes = struct {
 	sync.Mutex
 	made shapes
-}{made: shapes{}}
+}{made: shapes{reflect.TypeFor[Unread](): unreadShape}}
 
 func (s *Shape) item() *Shape {
 	if s == nil {
@@ -79,7 +79,8 @@ func nameOf(key []byte) fieldName {
 
 func (n fieldName) hash() uint { return uint((n.head + n.tail*31) * 0x9e3779b97f4a7c15 >> 40) }
 
-// tableOf lays fields out by their hash, in a table that is at most half full.
+// tableOf lays fields out by their hash, in a table that is at most half full. Of two
+// with one name, the first is found.
 func tableOf(fields []field) []field {
 	table := make([]field, 2<<bits.Len(uint(len(fields))))
 	for _, f := range fields {

@@ -26,8 +26,9 @@ type Value struct {
 	raw     []byte   // nil once something inside has been edited
 	key     []byte   // the unescaped name under which an object holds it
 	members []*Value // set by open
+	index   []entry  // of all that lies inside; may be missing
 	source  *source  // shared by the values of one document; made on demand
-	offset  int32    // where raw starts in the parsed document
+	offset  int32    // where raw starts, as its entries count
 	kind    Kind
 	opened  bool
 }

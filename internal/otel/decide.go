@@ -143,14 +143,14 @@ func checkFit(pod *jsondoc.Value, in *instance, c *collector) (obstacle string, 
 }
 
 // addTo adds the container and all that comes with it to the pod spec at path. The pod's own names win.
-func (c *collector) addTo(doc *jsondoc.Doc, path jsondoc.Path, container jsondoc.Raw) {
+func (c *collector) addTo(doc *jsondoc.Doc, path jsondoc.Path, container jsondoc.Indexed) {
 	initContainers := path.Key("initContainers")
 	for _, item := range c.initContainers {
 		if !hasContainer(doc.Get(path...), item.name) {
 			doc.Append(initContainers, item.raw)
 		}
 	}
-	doc.Append(initContainers, container)
+	doc.InsertIndexed(initContainers, len(doc.Get(initContainers...).Items()), container)
 	for _, item := range c.volumes {
 		if volumes := path.Key("volumes"); doc.Get(volumes...).IndexOf("name", item.name) < 0 {
 			doc.Append(volumes, item.raw)

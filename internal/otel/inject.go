@@ -66,7 +66,7 @@ func (f *Feature) addCollector(ctx context.Context, namespace string, pod *jsond
 	if d.collector.setsAttributes {
 		attributes = f.attributesOf(ctx, namespace, pod.Root())
 	}
-	d.collector.addTo(pod, specPath, d.collector.container(f.imageOf(in), attributes))
+	d.collector.addTo(pod, specPath, jsondoc.Indexed{Raw: d.collector.container(f.imageOf(in), attributes)})
 	pod.Set(labelPath, jsondoc.String(labelValue(in.Key())))
 	pod.Set(recordPath, jsondoc.String(in.Namespace+"/"+in.Name+"@"+f.hashOf(in)))
 }

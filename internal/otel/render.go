@@ -28,7 +28,7 @@ var (
 // from the user's JSON, so that fields newer than our types reach the pod.
 type collector struct {
 	// base is the container without its image and its last variables. It ends with env, which is never empty.
-	base jsondoc.Raw
+	base jsondoc.Indexed
 	// moreEnv continues that list: the config, and the variables that the attributes refer to.
 	moreEnv []byte
 	// setsAttributes is false if the instance has its own OTEL_RESOURCE_ATTRIBUTES.
@@ -52,7 +52,7 @@ type summary struct {
 }
 
 func (c *collector) size() int {
-	size := len(c.base) + len(c.moreEnv)
+	size := len(c.base.Raw) + len(c.moreEnv)
 	for _, item := range slices.Concat(c.initContainers, c.volumes) {
 		size += len(item.raw)
 	}
@@ -62,8 +62,8 @@ func (c *collector) size() int {
 // container returns the whole container for one pod.
 func (c *collector) container(image, attributes string) jsondoc.Raw {
 	const roomForKeys = 100
-	out := make([]byte, 0, len(c.base)+len(c.moreEnv)+len(image)+len(attributes)+roomForKeys)
-	out = append(append(out, c.base[:len(c.base)-len("]}")]...), c.moreEnv...)
+	out := make([]byte, 0, len(c.base.Raw)+len(c.moreEnv)+len(image)+len(attributes)+roomForKeys)
+	out = append(append(out, c.base.Raw[:len(c.base.Raw)-len("]}")]...), c.moreEnv...)
 	if c.setsAttributes {
 		out = append(out, `,{"name":"`+attributesVariable+`","value":`...)
 		out = append(jsondoc.AppendString(out, attributes), '}')
@@ -93,7 +93,7 @@ func render(value *jsondoc.Value, found *findings) (*collector, summary) {
 	}
 
 	c := &collector{
-		base:           baseContainer(s, conf, ports),
+		base:           jsondoc.Index(baseContainer(s, conf, ports)),
 		moreEnv:        fmt.Appendf(nil, `,{"name":%q,"value":%s}`, configVariable, jsondoc.String(text)),
 		setsAttributes: !s.hasVariable(attributesVariable),
 		initContainers: namedItems(value.Get("initContainers")),
@@ -115,7 +115,7 @@ func render(value *jsondoc.Value, found *findings) (*collector, summary) {
 
 // digest takes the config as JSON, so that another YAML library would not make every pod outdated.
 func (c *collector) digest(config jsondoc.Raw) [sha256.Size]byte {
-	input := slices.Concat(c.base, config)
+	input := slices.Concat(c.base.Raw, config)
 	for _, list := range [][]named{c.initContainers, c.volumes} {
 		input = append(input, '\n')
 		for _, item := range list {

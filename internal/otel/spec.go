@@ -190,7 +190,7 @@ func (s *spec) checkPorts(found *findings) {
 // decode returns the collector's containers, with otc-container last, and its volumes.
 // The base's parts have all been decoded as a spec before, so this cannot fail.
 func (c *collector) decode(image string) (containers []corev1.Container, volumes []corev1.Volume) {
-	for _, item := range append(slices.Clone(c.initContainers), named{raw: c.base}) {
+	for _, item := range append(slices.Clone(c.initContainers), named{raw: c.base.Raw}) {
 		containers = append(containers, corev1.Container{})
 		_ = podspec.Decode(item.raw.Value(), &containers[len(containers)-1])
 	}

@@ -1,7 +1,6 @@
 package podspec
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -92,8 +91,7 @@ func (p Pod) shadowedBy(sidecar Container, port *jsondoc.Value) Container {
 	behindSidecar := false
 	for c := range p.Containers {
 		behindSidecar = behindSidecar || c == sidecar
-		// Searching the text first is cheaper than opening every container.
-		if slices.Contains(p.Sidecars, c) || !bytes.Contains(c.Raw(), name.Text()) || !c.Runs() || !slices.ContainsFunc(c.ports(), namesake) {
+		if slices.Contains(p.Sidecars, c) || !c.Runs() || !slices.ContainsFunc(c.ports(), namesake) {
 			continue
 		}
 		if behindSidecar {

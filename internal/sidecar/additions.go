@@ -33,7 +33,7 @@ func (c *Cache) Additions(ctx context.Context, namespace string, podLabels map[s
 	}
 	for _, revision := range revisions {
 		for _, sc := range revision.sidecars {
-			image := sc.raw.Value().Get("image").Str()
+			image := sc.Raw.Value().Get("image").Str()
 			if !slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return c.Image == image }) {
 				spec.Containers = append(spec.Containers, corev1.Container{Name: sc.name, Image: image})
 			}

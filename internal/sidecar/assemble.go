@@ -134,16 +134,16 @@ func (in *injection) put(s *podSidecar, insertAt, keptAt int) bool {
 	list := in.pod.Get(path...)
 	at := list.IndexOf("name", s.name)
 	switch {
-	case s.built == nil:
+	case s.built.Raw == nil:
 		return at >= 0 && at == keptAt
 	case at < 0:
-		in.pod.Insert(path, insertAt, s.built)
+		in.pod.InsertIndexed(path, insertAt, s.built)
 		return true
 	case !isInjected(list.Items()[at]):
 		in.warnf(s.from.set, "the pod's own container %q is replaced by the sidecar of that name from SidecarSet %q: rename one of the two to keep both",
 			s.name, s.from.setName)
 	}
-	in.pod.Set(path.Index(at), s.built)
+	in.pod.Set(path.Index(at), s.built.Raw)
 	return false
 }
 

@@ -56,7 +56,8 @@ func (v volume) equals(ofPod *jsondoc.Value) bool {
 
 // A sidecar is one container as it goes into a pod, without what depends on the pod.
 type sidecar struct {
-	named
+	name string
+	jsondoc.Indexed
 	spec *Container
 	// init says which of the pod's lists it goes into, and before on which side of the pod's own containers.
 	init, before bool
@@ -159,7 +160,7 @@ func (r *compiledRevision) addSidecar(at position, c *Container, encoded *jsondo
 	}
 	doc.Append(jsondoc.Path{"env"}, jsondoc.Encode(corev1.EnvVar{Name: InjectedEnv, Value: "true"}))
 	s := sidecar{
-		named: named{c.Name, doc.Raw()}, spec: c, init: at.init, resourcesKey: ResourcesAnnotationPrefix + c.Name,
+		name: c.Name, Indexed: jsondoc.Index(doc.Raw()), spec: c, init: at.init, resourcesKey: ResourcesAnnotationPrefix + c.Name,
 		before: c.PodInjectPolicy == beforeApp || c.PodInjectPolicy != afterApp && !at.init,
 	}
 	if !at.init {
@@ -188,12 +189,12 @@ func (c *Container) volumeNames() (names []string) {
 }
 
 func (s sidecar) twin(name, image string) sidecar {
-	doc := jsondoc.Edit(s.raw.Value())
+	doc := jsondoc.Edit(s.Raw.Value())
 	doc.Set(jsondoc.Path{"name"}, jsondoc.String(name))
 	doc.Set(jsondoc.Path{"image"}, jsondoc.String(image))
 	doc.Append(jsondoc.Path{"env"}, envFromAnnotation("SIDECARSET_VERSION", VersionAnnotation(name)))
 	doc.Append(jsondoc.Path{"env"}, envFromAnnotation("SIDECARSET_VERSION_ALT", VersionAltAnnotation(name)))
-	s.named, s.trailingEnv = named{name, doc.Raw()}, 2
+	s.name, s.Indexed, s.trailingEnv = name, jsondoc.Index(doc.Raw()), 2
 	return s
 }
 

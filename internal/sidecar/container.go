@@ -40,13 +40,13 @@ type containerBuilder struct {
 
 // build returns a sidecar's container for this pod. Most sidecars take nothing
 // from the pod, and go in as they were encoded.
-func (in *injection) build(s *podSidecar) jsondoc.Raw {
+func (in *injection) build(s *podSidecar) jsondoc.Indexed {
 	spec := s.spec
 	if len(spec.TransferEnv) == 0 && !spec.ShareVolumePolicy.enabled() && !spec.ShareVolumeDevicePolicy.enabled() {
-		return s.raw
+		return s.Indexed
 	}
 	b := &containerBuilder{
-		injection: in, sidecar: s, doc: jsondoc.Edit(s.raw.Value()),
+		injection: in, sidecar: s, doc: jsondoc.Edit(s.Raw.Value()),
 		has: map[string]*jsondoc.Value{}, paths: map[string]bool{}, attached: map[string]attachment{},
 	}
 	for _, variable := range b.doc.Get("env").Items() {
@@ -67,7 +67,7 @@ func (in *injection) build(s *podSidecar) jsondoc.Raw {
 		b.share(devices)
 	}
 	b.writeEnv()
-	return b.doc.Raw()
+	return jsondoc.Indexed{Raw: b.doc.Raw()}
 }
 
 func (b *containerBuilder) transfer(t TransferEnv) {

@@ -136,7 +136,7 @@ func (o revisionChoices) describeAs(k *compiledRevision, running string) string 
 	}
 	var containers []string
 	for _, s := range k.sidecars {
-		containers = append(containers, s.name+"="+s.raw.Value().Get("image").Str())
+		containers = append(containers, s.name+"="+s.Raw.Value().Get("image").Str())
 	}
 	return fmt.Sprintf("the %s revision %s (%s)", which, name, cmp.Or(running, strings.Join(containers, ", ")))
 }

@@ -64,8 +64,8 @@ type injection struct {
 type podSidecar struct {
 	*sidecar
 	from *ChosenRevision
-	// built is the container to put into the pod, or nil if the pod keeps the one that it has.
-	built jsondoc.Raw
+	// built is the container to put into the pod, or empty if the pod keeps the one that it has.
+	built jsondoc.Indexed
 	// inPod is set once the sidecar is in the pod.
 	inPod podspec.Container
 }

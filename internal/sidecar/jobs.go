@@ -44,10 +44,10 @@ func forJobs(sidecars []sidecar) []sidecar {
 	sidecars = slices.Clone(sidecars)
 	for i, s := range sidecars {
 		if converts(s) {
-			doc := jsondoc.Edit(s.raw.Value())
+			doc := jsondoc.Edit(s.Raw.Value())
 			doc.Set(jsondoc.Path{"restartPolicy"}, jsondoc.String(corev1.ContainerRestartPolicyAlways))
 			doc.Remove(jsondoc.Path{"restartPolicyRules"}) // it is restarted in any case
-			s.raw, s.init, s.before, s.stage = doc.Raw(), true, false, jobStage
+			s.Indexed, s.init, s.before, s.stage = jsondoc.Index(doc.Raw()), true, false, jobStage
 			sidecars[i] = s
 		}
 	}
