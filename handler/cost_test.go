@@ -28,12 +28,12 @@ var podCosts = []struct {
 	inject       string // the Namespace's annotation that asks for a collector
 	allocations  float64
 }{
-	{"typical/1 set", "typical", 0, 1, "", 28},
-	{"typical/1 of 1000", "typical", 0, 1000, "", 28},
-	{"typical/none of 1000", "typical", 1, 1000, "", 14},
+	{"typical/1 set", "typical", 0, 1, "", 26},
+	{"typical/1 of 1000", "typical", 0, 1000, "", 26},
+	{"typical/none of 1000", "typical", 1, 1000, "", 12},
 	{"typical/a collector", "typical", 1, 0, "true", 48},
-	{"large/a collector", "large", 1, 0, "true", 70},
-	{"large/1 set", "large", 0, 1, "", 29}, // 27 without the race detector
+	{"large/a collector", "large", 1, 0, "true", 48},
+	{"large/1 set", "large", 0, 1, "", 27},
 }
 
 func readFixture(t testing.TB, name string) []byte {

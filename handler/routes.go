@@ -3,41 +3,59 @@ package handler
 import (
 	"io"
 	"net/http"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
-// admissionRoutes is what the API server calls, over HTTPS.
+// admissionRoutes is what the API server calls, over HTTPS: /mutate and /validate,
+// with or without a secret before that. A router would add 2% to each admission.
 func (s *Server) admissionRoutes() http.Handler {
 	limits, metrics := newLimiter(), newMetrics(s.config.Metrics)
-	routes := chi.NewRouter()
-	routes.Use(s.shedConnections)
-	for _, h := range []*webhook{{name: "mutate", table: s.config.Mutators, mutates: true}, {name: "validate", table: s.config.Validators}} {
+	webhooks := []*webhook{{name: "mutate", table: s.config.Mutators, mutates: true}, {name: "validate", table: s.config.Validators}}
+	for _, h := range webhooks {
 		h.plainPath, h.lookUpPath = "/"+h.name, s.config.LookUpPath
 		h.limits, h.metrics, h.log = limits, metrics, s.config.Log
-		routes.Method(http.MethodPost, h.plainPath, h)
-		routes.Method(http.MethodPost, "/{secret}"+h.plainPath, h)
 	}
-	routes.NotFound(func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, "this port serves POST /mutate and POST /validate; health and metrics are on the other", http.StatusNotFound)
-	})
-	routes.MethodNotAllowed(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Allow", http.MethodPost)
-		http.Error(w, "the method must be POST, with an AdmissionReview", http.StatusMethodNotAllowed)
-	})
-	return routes
-}
-
-// shedConnections makes the API server open a new connection for its next call,
-// while another replica would serve it better.
-func (s *Server) shedConnections(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if s.draining.Load() || s.config.Healthy != nil && !s.config.Healthy() {
+		if s.shedsConnections() {
 			w.Header().Set("Connection", "close")
 		}
-		next.ServeHTTP(w, req)
+		at := slices.IndexFunc(webhooks, func(h *webhook) bool {
+			secret, ok := strings.CutSuffix(req.URL.Path, h.plainPath)
+			return ok && strings.Count(secret, "/") <= 1
+		})
+		switch {
+		case at < 0:
+			http.Error(w, "this port serves POST /mutate and POST /validate; health and metrics are on the other", http.StatusNotFound)
+		case req.Method != http.MethodPost:
+			w.Header().Set("Allow", http.MethodPost)
+			http.Error(w, "the method must be POST, with an AdmissionReview", http.StatusMethodNotAllowed)
+		default:
+			webhooks[at].ServeHTTP(w, req)
+		}
 	})
+}
+
+// shedsConnections reports whether the API server should open a new connection for its
+// next call, since another replica would serve it better. Healthy visits every store,
+// so a good answer stands for a tenth of a second.
+func (s *Server) shedsConnections() bool {
+	if s.draining.Load() {
+		return true
+	}
+	if s.config.Healthy == nil || s.wasHealthy.Load() {
+		return false
+	}
+	if !s.config.Healthy() {
+		return true
+	}
+	s.wasHealthy.Store(true)
+	time.AfterFunc(100*time.Millisecond, func() { s.wasHealthy.Store(false) })
+	return false
 }
 
 // opsRoutes is what the kubelet, Prometheus and people call, over HTTP.

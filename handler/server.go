@@ -56,8 +56,8 @@ type Config struct {
 
 // A Server serves admission on one listener, and health and metrics on another.
 type Server struct {
-	config             Config
-	wasReady, draining atomic.Bool
+	config                         Config
+	wasReady, wasHealthy, draining atomic.Bool
 }
 
 // New returns a server for one call of Serve.

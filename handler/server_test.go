@@ -144,6 +144,19 @@ func TestAnUnhealthyReplicaAsksForNewConnections(t *testing.T) {
 	}
 }
 
+func TestAReplicaThatTurnsUnhealthySoonAsksForNewConnections(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, healthy := newFixture(), true
+		f.config.Healthy = func() bool { return healthy }
+		f.post("/mutate", reviewWith(`{}`))
+		healthy = false
+		time.Sleep(time.Second)
+		if got := f.post("/mutate", reviewWith(`{}`)).Header(); got.Get("Connection") != "close" {
+			t.Errorf("got %v", got)
+		}
+	})
+}
+
 func listen(t *testing.T) net.Listener {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
