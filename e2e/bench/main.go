@@ -23,6 +23,8 @@ var parts = []struct {
 	name string
 	run  func(*bench)
 }{
+	// This runs only if it is named, since kubectl takes minutes. It must go first, while this process is small.
+	{"status", (*bench).statusCommand},
 	{"ready", (*bench).timeUntilReady},
 	{"follower", (*bench).followerCost},
 	{"leader", (*bench).largestCluster},
@@ -34,7 +36,6 @@ var parts = []struct {
 	{"create", (*bench).podCreation},
 	{"reviews", (*bench).reviewSizes},
 	{"sizing", (*bench).sizing},
-	{"status", (*bench).statusCommand}, // runs only if it is named, since kubectl takes minutes
 }
 
 func main() {
@@ -42,7 +43,7 @@ func main() {
 	for _, part := range parts {
 		names = append(names, part.name)
 	}
-	usual := strings.Join(names[:len(names)-1], ",")
+	usual := strings.Join(names[1:], ",")
 	only := flag.String("only", usual, "comma-separated parts to run; there is also status")
 	scale := flag.Float64("scale", 1, "share of the objects and requests to use, from 0.02 to 1, for a quick trial")
 	chart := flag.String("chart", "", "file to draw the chart in (default docs/performance.svg, for a whole run at full scale)")

@@ -152,7 +152,7 @@ func (p *proxy) restartContainers(pod *object) {
 		}
 		restarted, _ := api.Parse(pod.whole) // it is our own JSON
 		s := restarted.Named("status.containerStatuses", name)
-		s["image"], s["imageID"], s["containerID"] = container["image"], p.samples.newImageID, "containerd://"+rand.Text()
+		s["image"], s["imageID"], s["containerID"] = container["image"], p.samples.newImageID, containerID(rand.Text())
 		s["restartCount"] = s.Int("restartCount") + 1
 		p.collections["pods"].store("MODIFIED", object{template: newTemplate(restarted), variables: pod.variables})
 		p.upgrades.Add(1)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -146,14 +147,17 @@ const (
 var (
 	timestamps   = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
 	unixSeconds  = regexp.MustCompile(`(\\":)\d{10}\b`) // in the JSON of an annotation
-	containerIDs = regexp.MustCompile(`simulated://\d+-(\w+)`)
+	containerIDs = regexp.MustCompile(`simulated://\d+-\w+`)
 )
 
 // generalize returns the template of an object, after some merge patches. Each copy gets its own times and containers.
 func (b *bench) generalize(text string, patches ...string) *template {
 	text = timestamps.ReplaceAllLiteralString(text, "${time}")
 	text = unixSeconds.ReplaceAllString(text, "$1$${seconds}")
-	merged := []byte(containerIDs.ReplaceAllString(text, "containerd://$1$1$${pod}00000"))
+	merged := []byte(containerIDs.ReplaceAllStringFunc(text, func(id string) string {
+		id = containerID(id)
+		return id[:len(id)-7] + "${pod}"
+	}))
 	for _, patch := range patches {
 		encoded, err := api.Encode(patch)
 		b.must(err)
@@ -163,6 +167,11 @@ func (b *bench) generalize(text string, patches ...string) *template {
 	obj, err := api.Parse(merged)
 	b.must(err)
 	return newTemplate(obj)
+}
+
+// containerID returns an ID of the form that containerd gives.
+func containerID(seed string) string {
+	return fmt.Sprintf("containerd://%x", sha256.Sum256([]byte(seed)))
 }
 
 // A size is how many objects a synthetic cluster has.
