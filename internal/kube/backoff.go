@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"maps"
 	"net/http"
 	"sync"
 	"time"
@@ -41,19 +40,30 @@ type Backoff[K comparable] struct {
 	// MaxUndoneDelay replaces the 5 minutes, for an object that must not stay wrong that long.
 	MaxUndoneDelay time.Duration
 
+	// A rollout writes to every pod of a cluster, so an object takes only 24 bytes,
+	// under a digest of its key.
 	mu      sync.Mutex
-	history map[K]writeHistory
-	sweptAt time.Time
+	history map[uint64]writeHistory
+	// refusals holds the last answer for each object whose history has refusals.
+	refusals map[uint64]error
+	sweptAt  time.Time
 }
 
 type writeHistory struct {
-	goal             uint64
-	writes, refusals int
-	refusal          error // the last answer, if it was a refusal
-	next             time.Time
+	next             time.Duration // since backoffEpoch
+	goal             uint32
+	writes, refusals uint8 // up to maxDoublings
 }
 
-func (h writeHistory) expired(now time.Time) bool { return now.Sub(h.next) > backoffExpiry }
+// No delay grows any further after this many attempts.
+const maxDoublings = 20
+
+var backoffEpoch = time.Now()
+
+// wait is negative once the next write is due.
+func (h writeHistory) wait(now time.Time) time.Duration { return h.next - now.Sub(backoffEpoch) }
+
+func (h writeHistory) expired(now time.Time) bool { return h.wait(now) < -backoffExpiry }
 
 // A Hold says whether a write must wait, and why.
 type Hold struct {
@@ -67,16 +77,19 @@ type Hold struct {
 // ErrUndone is the reason for holding a write that another writer keeps undoing.
 var ErrUndone = errors.New("another writer keeps undoing Graft's change")
 
-var goalSeed = maphash.MakeSeed()
+var backoffSeed = maphash.MakeSeed()
 
 // Check says whether a write that is needed may be sent now. If it may not, the
 // caller reports the reason, and queues its key again after the wait.
 func (b *Backoff[K]) Check(key K, goal string, now time.Time) Hold {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	h := b.historyOf(key, goal, now)
-	hold := Hold{Wait: max(0, h.next.Sub(now)), Reason: h.refusal}
-	if hold.Reason == nil && h.writes >= writesWithoutDelay {
+	id := maphash.Comparable(backoffSeed, key)
+	h := b.historyOf(id, goal, now)
+	hold := Hold{Wait: max(0, h.wait(now))}
+	if h.refusals > 0 {
+		hold.Reason = b.refusals[id]
+	} else if h.writes >= writesWithoutDelay {
 		hold.Reason = ErrUndone
 	}
 	return hold
@@ -91,20 +104,22 @@ func (b *Backoff[K]) Record(key K, goal string, err error, now time.Time) time.D
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	h := b.historyOf(key, goal, now)
+	b.sweep(now)
+	id := maphash.Comparable(backoffSeed, key)
+	h := b.historyOf(id, goal, now)
 	var delay time.Duration
 	if err != nil {
-		h.refusals, h.refusal = h.refusals+1, shortRefusal(err)
-		delay = doubled(firstWriteDelay, h.refusals-1, maxRefusedDelay)
+		h.refusals, b.refusals[id] = min(h.refusals+1, maxDoublings), shortRefusal(err)
+		delay = doubled(firstWriteDelay, int(h.refusals)-1, maxRefusedDelay)
 	} else {
-		h.writes, h.refusals, h.refusal = h.writes+1, 0, nil
+		h.writes, h.refusals = min(h.writes+1, maxDoublings), 0
+		delete(b.refusals, id)
 		if h.writes >= writesWithoutDelay {
-			delay = doubled(firstWriteDelay, h.writes-writesWithoutDelay, cmp.Or(b.MaxUndoneDelay, maxUndoneDelay))
+			delay = doubled(firstWriteDelay, int(h.writes)-writesWithoutDelay, cmp.Or(b.MaxUndoneDelay, maxUndoneDelay))
 		}
 	}
-	h.next = now.Add(delay)
-	b.sweep(now)
-	b.history[key] = h
+	h.next = now.Sub(backoffEpoch) + delay
+	b.history[id] = h
 	return delay
 }
 
@@ -112,30 +127,40 @@ func (b *Backoff[K]) Record(key K, goal string, err error, now time.Time) time.D
 func (b *Backoff[K]) Forget(key K) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	delete(b.history, key)
+	b.forget(maphash.Comparable(backoffSeed, key))
 }
 
-func (b *Backoff[K]) historyOf(key K, goal string, now time.Time) writeHistory {
-	hash := maphash.String(goalSeed, goal)
-	if h, ok := b.history[key]; ok && h.goal == hash && !h.expired(now) {
+func (b *Backoff[K]) forget(id uint64) {
+	delete(b.history, id)
+	delete(b.refusals, id)
+}
+
+func (b *Backoff[K]) historyOf(id uint64, goal string, now time.Time) writeHistory {
+	hash := uint32(maphash.String(backoffSeed, goal))
+	if h, ok := b.history[id]; ok && h.goal == hash && !h.expired(now) {
 		return h
 	}
-	return writeHistory{goal: hash, next: now}
+	return writeHistory{goal: hash, next: now.Sub(backoffEpoch)}
 }
 
 func (b *Backoff[K]) sweep(now time.Time) {
 	if b.history == nil {
-		b.history = map[K]writeHistory{}
+		b.history, b.refusals = map[uint64]writeHistory{}, map[uint64]error{}
 	}
-	if now.Sub(b.sweptAt) >= backoffExpiry {
-		maps.DeleteFunc(b.history, func(_ K, h writeHistory) bool { return h.expired(now) })
-		b.sweptAt = now
+	if now.Sub(b.sweptAt) < backoffExpiry {
+		return
+	}
+	b.sweptAt = now
+	for id, h := range b.history {
+		if h.expired(now) {
+			b.forget(id)
+		}
 	}
 }
 
 // doubled returns first, doubled the given number of times, but at most limit.
 func doubled(first time.Duration, times int, limit time.Duration) time.Duration {
-	return min(first<<min(times, 20), limit)
+	return min(first<<min(times, maxDoublings), limit)
 }
 
 // IsRefused reports whether the API server turned a write down, as a policy, a

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -105,7 +106,7 @@ func (s *Store[T]) shows(snap snapshot) bool {
 	s.delivery.Lock()
 	defer s.delivery.Unlock()
 	for _, key := range snap.deleted {
-		if e, held := s.entries[key]; held && !isNewer(e.version, snap.version) {
+		if e, held := s.entries.get(key); held && !isNewer(strconv.FormatUint(e.version, 10), snap.version) {
 			return false
 		}
 	}

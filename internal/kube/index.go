@@ -2,16 +2,17 @@ package kube
 
 // An Index finds a store's entries by something other than their key. It always
 // agrees with the store.
-type Index[T any] struct {
+type Index[T comparable] struct {
 	store  *Store[T]
 	termOf func(T) string
-	keys   map[string]map[Key]struct{}
+	// counts says, for each term, how many entries have each value.
+	counts map[string]map[T]int
 }
 
 // Index declares an index, before the store's group is used. termOf gives the
 // term under which an entry is found, or "" to leave it out.
 func (s *Store[T]) Index(termOf func(T) string) *Index[T] {
-	index := &Index[T]{store: s, termOf: termOf, keys: map[string]map[Key]struct{}{}}
+	index := &Index[T]{store: s, termOf: termOf, counts: map[string]map[T]int{}}
 	s.indexes = append(s.indexes, index)
 	return index
 }
@@ -20,31 +21,43 @@ func (s *Store[T]) Index(termOf func(T) string) *Index[T] {
 func (x *Index[T]) Get(term string) []T {
 	x.store.mu.RLock()
 	defer x.store.mu.RUnlock()
-	keys := x.keys[term]
-	if len(keys) == 0 {
+	counts := x.counts[term]
+	if len(counts) == 0 {
 		return nil
 	}
-	values := make([]T, 0, len(keys))
-	for key := range keys {
-		values = append(values, x.store.entries[key].value)
+	values := make([]T, 0, len(counts))
+	for value, count := range counts {
+		for range count {
+			values = append(values, value)
+		}
 	}
 	return values
 }
 
 func (x *Index[T]) update(change Change[T]) {
-	if change.Existed {
-		term := x.termOf(change.Old)
-		if delete(x.keys[term], change.Key); len(x.keys[term]) == 0 {
-			delete(x.keys, term)
-		}
+	if change.Exists {
+		x.adjust(change.New, +1)
 	}
-	if !change.Exists {
+	if change.Existed {
+		x.adjust(change.Old, -1)
+	}
+}
+
+func (x *Index[T]) adjust(value T, by int) {
+	term := x.termOf(value)
+	if term == "" {
 		return
 	}
-	if term := x.termOf(change.New); term != "" {
-		if x.keys[term] == nil {
-			x.keys[term] = map[Key]struct{}{}
-		}
-		x.keys[term][change.Key] = struct{}{}
+	counts := x.counts[term]
+	if counts == nil {
+		counts = map[T]int{}
+		x.counts[term] = counts
+	}
+	counts[value] += by
+	if counts[value] == 0 {
+		delete(counts, value)
+	}
+	if len(counts) == 0 {
+		delete(x.counts, term)
 	}
 }

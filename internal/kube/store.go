@@ -33,7 +33,7 @@ type Change[T any] struct {
 
 // A Store holds what a Decoder keeps of the objects that a Query selects. It is
 // safe for concurrent use. Entries are shared, so they are read-only.
-type Store[T any] struct {
+type Store[T comparable] struct {
 	storeState
 	selection Query
 	decode    Decoder[T]
@@ -45,18 +45,14 @@ type Store[T any] struct {
 	handlers []*func(Change[T])
 
 	mu      sync.RWMutex
-	entries map[Key]entry[T]
+	entries table[T]
+	size    int
 	indexes []*Index[T]
 }
 
-type entry[T any] struct {
-	value   T
-	version string
-}
-
 // NewStore declares a store, which is filled while its group runs.
-func NewStore[T any](group *StoreGroup, query Query, decode Decoder[T]) *Store[T] {
-	s := &Store[T]{selection: query, decode: decode, log: group.cache.log, entries: map[Key]entry[T]{}}
+func NewStore[T comparable](group *StoreGroup, query Query, decode Decoder[T]) *Store[T] {
+	s := &Store[T]{selection: query, decode: decode, log: group.cache.log, entries: table[T]{}}
 	group.stores = append(group.stores, s)
 	return s
 }
@@ -71,8 +67,7 @@ func (s *Store[T]) Get(key Key) (T, bool) {
 func (s *Store[T]) lookUp(key Key) (entry[T], bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	found, ok := s.entries[key]
-	return found, ok
+	return s.entries.get(key)
 }
 
 // Await is Get for an object that is known to exist: it waits until the store
@@ -95,7 +90,7 @@ func (s *Store[T]) Until(ctx context.Context, done func() bool) error { return s
 func (s *Store[T]) Len() int {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return len(s.entries)
+	return s.size
 }
 
 // All iterates over the entries in no set order, copying nothing. Changes wait
@@ -104,7 +99,7 @@ func (s *Store[T]) All() iter.Seq2[Key, T] {
 	return func(yield func(Key, T) bool) {
 		s.mu.RLock()
 		defer s.mu.RUnlock()
-		for key, e := range s.entries {
+		for key, e := range s.entries.all() {
 			if !yield(key, e.value) {
 				return
 			}
@@ -121,6 +116,17 @@ func (s *Store[T]) List() []T {
 	return values
 }
 
+// In returns the entries of one namespace, in no set order.
+func (s *Store[T]) In(namespace string) []T {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	values := make([]T, 0, len(s.entries[namespace]))
+	for _, e := range s.entries[namespace] {
+		values = append(values, e.value)
+	}
+	return values
+}
+
 // Notify calls handle for every entry as an arrival, and then for every change
 // until ctx ends. Calls come one at a time, after the store shows the change and
 // before it counts as synced or seen. They hold up the watch, so a handler only
@@ -128,7 +134,7 @@ func (s *Store[T]) List() []T {
 func (s *Store[T]) Notify(ctx context.Context, handle func(Change[T])) {
 	s.delivery.Lock()
 	defer s.delivery.Unlock()
-	for key, e := range s.entries { // nothing changes them without the delivery lock
+	for key, e := range s.entries.all() { // nothing changes them without the delivery lock
 		handle(Change[T]{Key: key, New: e.value, Exists: true, Listed: true})
 	}
 	s.handlers = append(s.handlers, &handle)
@@ -155,7 +161,7 @@ func (s *Store[T]) entryFor(key Key, obj *jsondoc.Value) (e entry[T], keep bool)
 		}
 	}()
 	if e.value, keep = s.decode(key, obj); keep {
-		e.version = ResourceVersionOf(obj)
+		e.version = versionOf(obj)
 	}
 	return e, keep
 }
@@ -169,16 +175,17 @@ func (s *Store[T]) apply(obj *jsondoc.Value, deleted bool) {
 	}
 	s.delivery.Lock()
 	defer s.delivery.Unlock()
-	old, existed := s.entries[key]
+	old, existed := s.entries.get(key)
 	if !existed && !keep {
 		return
 	}
 	change := Change[T]{Key: key, Old: old.value, Existed: existed, Exists: keep}
 	s.mu.Lock()
 	if keep {
-		s.entries[key], change.New = next, next.value
+		s.entries.set(key, next)
+		change.New = next.value
 	} else {
-		delete(s.entries, key)
+		s.entries.delete(key)
 	}
 	s.reindex(change)
 	s.mu.Unlock()
@@ -186,14 +193,14 @@ func (s *Store[T]) apply(obj *jsondoc.Value, deleted bool) {
 }
 
 func (s *Store[T]) beginList() (add func(*jsondoc.Value), publish func(version string)) {
-	listed := map[Key]entry[T]{}
+	listed := table[T]{}
 	add = func(obj *jsondoc.Value) {
 		key := KeyOf(obj)
 		// Keeping unchanged entries saves decoding them, and holding two copies meanwhile.
-		if old, ok := s.lookUp(key); ok && obj.Get("metadata", "resourceVersion").Is(old.version) {
-			listed[key] = old
+		if old, ok := s.lookUp(key); ok && old.isAt(versionOf(obj)) {
+			listed.set(key, old)
 		} else if next, keep := s.entryFor(key, obj); keep {
-			listed[key] = next
+			listed.set(key, next)
 		}
 	}
 	publish = func(version string) {
@@ -208,13 +215,13 @@ func (s *Store[T]) beginList() (add func(*jsondoc.Value), publish func(version s
 
 func (s *Store[T]) reset() {
 	s.synced.Store(false)
-	s.replace(map[Key]entry[T]{})
+	s.replace(table[T]{})
 	s.advance("")
 }
 
 // replace swaps in a whole new set of entries, and tells of each difference,
 // which includes the deletes that no watch saw.
-func (s *Store[T]) replace(next map[Key]entry[T]) {
+func (s *Store[T]) replace(next table[T]) {
 	s.delivery.Lock()
 	defer s.delivery.Unlock()
 	s.mu.Lock()
@@ -229,16 +236,16 @@ func (s *Store[T]) replace(next map[Key]entry[T]) {
 	}
 }
 
-func differences[T any](before, after map[Key]entry[T]) iter.Seq[Change[T]] {
+func differences[T any](before, after table[T]) iter.Seq[Change[T]] {
 	return func(yield func(Change[T]) bool) {
-		for key, old := range before {
-			if _, exists := after[key]; !exists && !yield(Change[T]{Key: key, Old: old.value, Existed: true, Listed: true}) {
+		for key, old := range before.all() {
+			if _, exists := after.get(key); !exists && !yield(Change[T]{Key: key, Old: old.value, Existed: true, Listed: true}) {
 				return
 			}
 		}
-		for key, next := range after {
-			old, existed := before[key]
-			if existed && old.version == next.version {
+		for key, next := range after.all() {
+			old, existed := before.get(key)
+			if existed && old.isAt(next.version) {
 				continue
 			}
 			if !yield(Change[T]{Key: key, Old: old.value, New: next.value, Existed: existed, Exists: true, Listed: true}) {
@@ -257,6 +264,12 @@ func (s *Store[T]) tell(change Change[T]) {
 }
 
 func (s *Store[T]) reindex(change Change[T]) {
+	if change.Exists {
+		s.size++
+	}
+	if change.Existed {
+		s.size--
+	}
 	for _, index := range s.indexes {
 		index.update(change)
 	}
