@@ -17,6 +17,8 @@ type annotator struct {
 	right map[annotation]bool
 }
 
+type annotation struct{ key, value string }
+
 // onUpgrade applies every policy, as injection did.
 func (a *annotator) onUpgrade(e *edit) {
 	for _, patch := range a.template.PatchPodMetadata {
@@ -69,10 +71,10 @@ func (d *desired) needsOmitted(p *pod) bool {
 
 // withAllAnnotations returns a copy of p with the annotations of obj, the whole pod.
 func (p *pod) withAllAnnotations(obj *jsondoc.Value) *pod {
-	whole, in := *p, *p.injection
-	whole.injection, in.annotations, in.omitted = &in, nil, 0
+	whole, in, s := *p, *p.injection, *p.shape
+	whole.injection, in.shape, s.annotations, in.omitted = &in, &s, nil, 0
 	for key, value := range obj.Get("metadata", "annotations").Members() {
-		in.annotations = append(in.annotations, annotation{key, value.Str()})
+		s.annotations = append(s.annotations, keptAnnotation{key, plain(value.Str())})
 	}
 	return &whole
 }

@@ -3,12 +3,12 @@ package rollout
 import (
 	"slices"
 	"strings"
-	"time"
 )
 
 // A container is a regular container or a native sidecar of a pod.
 type container struct {
 	name, image     string
+	id              stencil // only of a container that a set may upgrade
 	status          containerStatus
 	resourcesDigest uint32
 
@@ -25,12 +25,13 @@ type container struct {
 
 // A containerStatus is what the kubelet last reported about a container.
 type containerStatus struct {
-	restarts           int64
-	startedAt          int64 // Unix seconds
-	id, image, imageID string
-	waiting            string // the reason, such as ImagePullBackOff
+	restarts       int64
+	image, imageID string // only of a container that a set may upgrade
+	waiting        string // the reason, such as ImagePullBackOff
 
 	present, ready, terminated bool
+	newID                      bool // it has another ID than its imageWrite recorded
+	startedSinceUpgrade        bool // by the clocks of its node and of the upgrade's writer
 	probing                    bool // it runs, and its startup probe has not passed
 	waitsForImage              bool // the waiting message names the image in the spec
 	staleResources             bool // its CPU or memory are not yet those of the spec
@@ -45,29 +46,29 @@ type imageWrite struct {
 	From          string `json:"from"` // the image that the process was started from
 	To            string `json:"to"`   // the image that Graft asked for, which a webhook may have rewritten
 	ReportedImage string `json:"reportedImage,omitempty"`
-	ContainerID   string `json:"containerID,omitempty"`
+	ContainerID   string `json:"containerID,omitempty"` // the cache keeps containerStatus.newID instead
 	RestartCount  int64  `json:"restartCount"`
 	Failing       bool   `json:"failing,omitempty"`
 }
 
 // replaced reports whether the process that w identifies has a successor.
 func (w *imageWrite) replaced(s containerStatus) bool {
-	return s.restarts > w.RestartCount || s.id != "" && s.id != w.ContainerID
+	return s.restarts > w.RestartCount || s.newID
 }
 
-// writeOf returns the record for giving c a new image.
-func (c *container) writeOf(image string) imageWrite {
+// writeOf returns the record for giving c, which has an ID, a new image.
+func (c *container) writeOf(id, image string) imageWrite {
 	from := c.image
 	if c.write != nil && !c.write.replaced(c.status) {
 		from = c.write.From
 	}
-	return imageWrite{from, image, c.status.image, c.status.id, c.status.restarts, c.status.erring()}
+	return imageWrite{from, image, c.status.image, id, c.status.restarts, c.status.erring()}
 }
 
-// applied reports whether the kubelet has acted on the image that was written
-// at the given time. Until it has, the pod's readiness is that of the old process.
+// applied reports whether the kubelet has acted on the image that was last
+// written. Until it has, the pod's readiness is that of the old process.
 // sidecars are all the containers of c's set.
-func (c *container) applied(sidecars []*container, writtenAt time.Time) bool {
+func (c *container) applied(sidecars []*container) bool {
 	s := c.status
 	if !s.present || c.before == nil {
 		return s.present
@@ -77,7 +78,7 @@ func (c *container) applied(sidecars []*container, writtenAt time.Time) bool {
 	moved := s.imageID != c.before.imageID
 	if c.write == nil {
 		// Clocks differ, so start times serve only where there is no record.
-		if !writtenAt.IsZero() && s.startedAt > writtenAt.Unix() {
+		if s.startedSinceUpgrade {
 			return true
 		}
 		if byDigest {

@@ -3,10 +3,13 @@ package rollout
 import (
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func TestImageApplied(t *testing.T) {
-	was := containerStatus{present: true, ready: true, id: "one", image: "docker.io/library/proxy:1", imageID: "r@sha256:aa"}
+	was := containerStatus{present: true, ready: true, image: "docker.io/library/proxy:1", imageID: "r@sha256:aa"}
 	report := func(change func(*containerStatus)) containerStatus {
 		s := was
 		change(&s)
@@ -23,7 +26,7 @@ func TestImageApplied(t *testing.T) {
 		{"a new image ID", "proxy:2", report(func(s *containerStatus) { s.imageID = "bb" }), true, true},
 		{"the new name", "proxy:2", report(func(s *containerStatus) { s.image = "proxy:2" }), true, true},
 		{"another tag, restarted", "proxy:2", report(func(s *containerStatus) { s.restarts = 1 }), true, true},
-		{"another tag, a new container", "proxy:2", report(func(s *containerStatus) { s.id = "two" }), true, true},
+		{"another tag, a new container", "proxy:2", report(func(s *containerStatus) { s.newID = true }), true, true},
 		{"the old process had the new name", "docker.io/library/proxy:1", was, true, false},
 		{"back to the image that runs", "proxy:0", was, true, true},
 		{"the old process had the new digest", "r@sha256:aa", was, true, false},
@@ -32,17 +35,42 @@ func TestImageApplied(t *testing.T) {
 		{"another digest, restarted", "r@sha256:bb", report(func(s *containerStatus) { s.restarts = 1 }), true, true},
 		{"unrecorded, no report yet", "proxy:2", was, false, false},
 		{"unrecorded, the runtime's spelling", "proxy:1", was, false, true},
-		{"unrecorded, started since", "proxy:2", report(func(s *containerStatus) { s.startedAt = epoch.Add(time.Second).Unix() }), false, true},
+		{"unrecorded, started since", "proxy:2", report(func(s *containerStatus) { s.startedSinceUpgrade = true }), false, true},
 		{"unrecorded, the digest", "r@sha256:aa", was, false, true},
 		{"unrecorded, another digest", "r@sha256:bb", report(func(s *containerStatus) { s.imageID = "cc" }), false, false},
 	} {
 		c := container{image: "proxy:0", status: was, before: &imageBefore{imageID: was.imageID}}
 		if tc.recorded {
-			c.write = new(c.writeOf(tc.image))
+			c.write = new(c.writeOf("one", tc.image))
 		}
 		c.image, c.status = tc.image, tc.status
-		if got := c.applied([]*container{&c}, epoch); got != tc.want {
+		if got := c.applied([]*container{&c}); got != tc.want {
 			t.Errorf("%s: applied = %v, want %v", tc.name, got, tc.want)
+		}
+	}
+}
+
+func TestANewProcessShowsByItsIDOrItsStart(t *testing.T) {
+	v1, v2 := desiredFor(cold("proxy:1")), desiredFor(cold("proxy:2"))
+	startedAt := func(at time.Time) func(*fakePod) {
+		return func(p *fakePod) {
+			byOpenKruise(p)
+			p.status("proxy").State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(at)}
+		}
+	}
+	for name, tc := range map[string]struct {
+		change func(*fakePod)
+		want   bool
+	}{
+		"the same ID":    {func(*fakePod) {}, false},
+		"no ID":          {func(p *fakePod) { p.status("proxy").ContainerID = "" }, false},
+		"another ID":     {func(p *fakePod) { p.status("proxy").ContainerID = "containerd://cd" }, true},
+		"started before": {startedAt(epoch), false},
+		"started since":  {startedAt(epoch.Add(time.Second)), true},
+	} {
+		p := runningPod("a", v1).with(func(p *fakePod) { p.status("proxy").ContainerID = "containerd://ab" })
+		if got := p.upgradeTo(v2).with(tc.change).match(v2).imageApplied; got != tc.want {
+			t.Errorf("%s: applied = %v, want %v", name, got, tc.want)
 		}
 	}
 }

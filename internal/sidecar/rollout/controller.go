@@ -137,7 +137,8 @@ func (c *controller) podChanged(change kube.Change[*pod]) {
 	moved := changesClass(change)
 	// A set that evicts also has to know when a pod that lacks it stops being ready.
 	evictionMayBeFree := !moved && (change.Old.containersReady != change.New.containersReady ||
-		change.Old.readyCondition != change.New.readyCondition || change.Old.owner != change.New.owner)
+		change.Old.readyCondition != change.New.readyCondition || change.Old.owner != change.New.owner ||
+		change.Old.openStep() != change.New.openStep())
 	for _, p := range []*pod{change.Old, change.New} {
 		if p == nil {
 			continue
@@ -158,7 +159,8 @@ func (c *controller) podChanged(change kube.Change[*pod]) {
 		}
 	}
 	// The pod may have been using up a PodDisruptionBudget that another set waits for.
-	if change.Existed && change.Old.openStep().Open && (moved || !change.New.openStep().Open) {
+	released := change.Existed && change.Old.openStep().Open && (moved || !change.New.openStep().Open)
+	if released && len(c.budgetsByNamespace.Get(change.Key.Namespace)) > 0 {
 		c.wakeActive()
 	}
 }

@@ -48,7 +48,7 @@ func decodePod(key kube.Key, obj *jsondoc.Value) *pod {
 	ready, policy := kube.ConditionOf(obj, string(corev1.PodReady)), spec.Get("restartPolicy")
 	p := &pod{
 		namespace: key.Namespace, name: key.Name, uid: types.UID(meta.Get("uid").Str()),
-		node: shared(spec.Get("nodeName").Text()), owner: ownerOf(key.Namespace, obj), stage: stageOf(obj),
+		nodeName: unique.Make(spec.Get("nodeName").Str()), owner: ownerOf(key.Namespace, obj), stage: stageOf(obj),
 		createdAt: unixTime(meta.Get("creationTimestamp")), readyChangedAt: unixTime(ready.Get("lastTransitionTime")),
 		readyCondition:   ready.Get("status").Is("True"),
 		runsToCompletion: policy.Is(string(corev1.RestartPolicyNever)) || policy.Is(string(corev1.RestartPolicyOnFailure)),
@@ -69,8 +69,7 @@ func decodePod(key kube.Key, obj *jsondoc.Value) *pod {
 	case !allSets:
 		p.injection = unreadable(sets, fmt.Sprintf("it has the sidecars of more than %d sets", maxSetsInPod))
 	case len(sets) > 0:
-		p.injection = decodeInjection(obj, sets)
-		p.completeSteps()
+		p.readInjection(obj, sets)
 	}
 	return p
 }
@@ -108,54 +107,61 @@ func injectedSets(annotations *jsondoc.Value) (sets []string, all bool) {
 
 // unreadable keeps only enough of a pod for its sets to report it.
 func unreadable(sets []string, why string) *injection {
-	in := &injection{parseErr: shared(why)}
+	s := &shape{parseErr: why}
 	for _, set := range sets {
-		in.revisions = append(in.revisions, injectedRevision{set: shared(set)})
+		s.revisions = append(s.revisions, injectedRevision{set: shared(set)})
 	}
-	return in
+	return &injection{shape: s.shared()}
 }
 
-func decodeInjection(obj *jsondoc.Value, sets []string) *injection {
+// readInjection sets p.injection, for a pod that has some sets.
+func (p *pod) readInjection(obj *jsondoc.Value, sets []string) {
 	if len(obj.Get("spec", "containers").Items())+len(obj.Get("spec", "initContainers").Items()) > maxContainers {
-		return unreadable(sets, fmt.Sprintf("it has more than %d containers", maxContainers))
+		p.injection = unreadable(sets, fmt.Sprintf("it has more than %d containers", maxContainers))
+		return
 	}
 	annotations := obj.Get("metadata", "annotations")
-	in := &injection{
-		resourceVersion:   kube.ResourceVersionOf(obj),
+	p.injection = &injection{resourceVersion: kube.ResourceVersionOf(obj), shape: &shape{
 		upgradableMessage: shared(kube.ConditionOf(obj, upgradableCondition).Get("message").Text()),
-	}
+	}}
 	if condition := kube.ConditionOf(obj, string(corev1.PodResizePending)); condition.Get("status").Is("True") {
-		in.resizePending = shared(condition.Get("reason").Text())
+		p.resizePending = shared(condition.Get("reason").Text())
 	}
 	eachRunningContainer(obj, func(spec, status *jsondoc.Value, native bool) {
-		in.containers = append(in.containers, decodeContainer(spec, status, native))
+		p.containers = append(p.containers, decodeContainer(spec, status, native))
 	})
-	in.readRevisions(sets, annotations)
-	in.readTwins(annotations)
-	in.readWrites(annotations)
-	in.readSizes(obj)
-	in.keepAnnotations(annotations)
-	if in.size() > maxInjectionBytes {
-		return unreadable(sets, fmt.Sprintf("its containers and SidecarSet annotations take more than %d KiB", maxInjectionBytes>>10))
+	hashes := parseAnnotation(p.injection, annotations, sidecar.HashAnnotation, sidecar.ParseHashes)
+	p.readRevisions(sets, hashes, annotations)
+	p.readTwins(annotations)
+	p.readWrites(annotations)
+	p.readSizes(obj)
+	var cutter cutter
+	p.readProcesses(obj, hashes, &cutter)
+	p.keepAnnotations(annotations, &cutter)
+	p.own = string(cutter.own)
+	if p.size() > maxInjectionBytes {
+		p.injection = unreadable(sets, fmt.Sprintf("its containers and SidecarSet annotations take more than %d KiB", maxInjectionBytes>>10))
+		return
 	}
-	return in
+	p.completeSteps(hashes)
+	p.shape = p.shared()
 }
 
-// size approximates the memory that the injection keeps.
+// size approximates the memory that the injection keeps, if it shares nothing.
 func (in *injection) size() int {
 	size := len(in.upgradableMessage) + len(in.resizePending)
 	if in.sizing != (unique.Handle[string]{}) {
 		size += len(in.sizing.Value())
 	}
 	for _, a := range in.annotations {
-		size += annotationOverhead + len(a.key) + len(a.value)
+		size += annotationOverhead + len(a.key) + a.value.size()
 	}
 	for i := range in.revisions {
 		size += len(in.revisions[i].imagelessHash)
 	}
 	for i := range in.containers {
 		c := &in.containers[i]
-		size += containerOverhead + len(c.image) + len(c.status.id) + len(c.status.image) + len(c.status.imageID) + len(c.status.waiting)
+		size += containerOverhead + len(c.image) + c.id.size() + len(c.status.image) + len(c.status.imageID) + len(c.status.waiting)
 	}
 	return size
 }
@@ -202,12 +208,8 @@ func decodeContainer(spec, status *jsondoc.Value, native bool) container {
 			terminated:    state.Get("terminated").Present(),
 			probing:       spec.Get("startupProbe").Present() && state.Get("running").Present() && !status.Get("started").Bool(),
 			restarts:      status.Get("restartCount").Int(),
-			id:            status.Get("containerID").Str(),
-			image:         shared(status.Get("image").Text()),
-			imageID:       shared(status.Get("imageID").Text()),
 			waiting:       shared(state.Get("waiting", "reason").Text()),
 			waitsForImage: strings.Contains(state.Get("waiting", "message").Str(), `"`+image+`"`),
-			startedAt:     unixTime(state.Get("running", "startedAt")),
 		},
 	}
 }
@@ -221,11 +223,11 @@ func parseAnnotation[T any](in *injection, annotations *jsondoc.Value, key strin
 	return parsed
 }
 
-func (in *injection) readRevisions(sets []string, annotations *jsondoc.Value) {
-	hashes := parseAnnotation(in, annotations, sidecar.HashAnnotation, sidecar.ParseHashes)
+func (p *pod) readRevisions(sets []string, hashes sidecar.Hashes, annotations *jsondoc.Value) {
+	in := p.injection
 	imageless := parseAnnotation(in, annotations, sidecar.ImagelessHashAnnotation, sidecar.ParseHashes)
 	states := parseAnnotation(in, annotations, sidecar.UpdateStateAnnotation, sidecar.ParseUpdateStates)
-	steps := parseSteps(annotations.Get(stepsAnnotation).Str())
+	steps := parseSteps(annotations.Get(stepsAnnotation).Str(), p.uid)
 	upgradabilities := parseUpgradabilities(in.upgradableMessage)
 	in.revisions = make([]injectedRevision, len(sets))
 	for i, set := range sets {
@@ -233,9 +235,10 @@ func (in *injection) readRevisions(sets []string, annotations *jsondoc.Value) {
 		state, upgraded := states[set]
 		in.revisions[i] = injectedRevision{
 			set: set, hash: shared(entry.Hash), imagelessHash: shared(imageless[set].Hash),
-			name: shared(entry.ControllerRevision), writtenAt: entry.UpdateTimestamp.Time,
-			upgraded: upgraded, upgradability: upgradabilities.of(set), step: steps[set],
+			name: shared(entry.ControllerRevision), hasStep: steps[set].UpgradedAt == entry.UpdateTimestamp.Unix(),
+			upgraded: upgraded, upgradability: upgradabilities.of(set), step: steps[set].step,
 		}
+		p.upgradedAt = max(p.upgradedAt, entry.UpdateTimestamp.Unix())
 		for _, name := range entry.SidecarList {
 			if c := in.container(name); c != nil {
 				c.injected = true
@@ -269,10 +272,30 @@ func (in *injection) readWrites(annotations *jsondoc.Value) {
 		}
 		// If the pod has another image than Graft asked for, a webhook rewrote it.
 		// But if the upgrade recorded no step, the image may be a later one of OpenKruise's.
-		if c.image == write.To || in.revisionOf(c.before.set).hasStep() {
+		if c.image == write.To || in.revisionOf(c.before.set).hasStep {
 			c.write = &write
 		}
 	}
+}
+
+// readProcesses keeps what tells the process of a sidecar from the next one.
+func (in *injection) readProcesses(obj *jsondoc.Value, hashes sidecar.Hashes, cutter *cutter) {
+	// The older form of the hash annotation does not say which containers are the set's.
+	anyMayBe := slices.ContainsFunc(in.revisions, func(r injectedRevision) bool { return len(hashes[r.set].SidecarList) == 0 })
+	eachRunningContainer(obj, func(spec, status *jsondoc.Value, _ bool) {
+		c := in.container(spec.Get("name").Str())
+		if !c.injected && c.before == nil && !anyMayBe {
+			return
+		}
+		id := status.Get("containerID").Str()
+		c.id, c.status.image, c.status.imageID = cutter.cutID(id), shared(status.Get("image").Text()), shared(status.Get("imageID").Text())
+		if c.write != nil {
+			c.status.newID, c.write.ContainerID = id != "" && id != c.write.ContainerID, ""
+		} else if c.before != nil {
+			writtenAt := hashes[c.before.set].UpdateTimestamp.Time
+			c.status.startedSinceUpgrade = !writtenAt.IsZero() && unixTime(status.Get("state", "running", "startedAt")) > writtenAt.Unix()
+		}
+	})
 }
 
 // parseWrites reads a writesAnnotation. A rollout can do without one, so one that
@@ -285,26 +308,30 @@ func parseWrites(value string) map[string]imageWrite {
 	return writes
 }
 
-var annotationSeed = maphash.MakeSeed()
-
 // keepAnnotations keeps those that an upgrade edits. A set's patchPodMetadata
 // can name any other key, so it keeps the others too, as far as they fit.
-func (in *injection) keepAnnotations(annotations *jsondoc.Value) {
+func (in *injection) keepAnnotations(annotations *jsondoc.Value, cutter *cutter) {
 	room := maxOtherAnnotationBytes
 	for key, value := range annotations.Members() {
 		size := annotationOverhead + len(key) + len(value.Text())
 		switch {
 		case key == corev1.LastAppliedConfigAnnotation || key == sidecar.InjectedAnnotation || key == sidecar.ImagelessHashAnnotation:
-			continue
 		case editedByUpgrade(key):
-		case size > room:
-			in.omitted += maphash.String(annotationSeed, key) ^ maphash.Bytes(annotationSeed, value.Text())
-			continue
+			in.annotations = append(in.annotations, keptAnnotation{shared(key), cutter.cutFields(value.Str(), maxGaps)})
+		case size > room || slices.Contains(networkStatusAnnotations, key):
+			in.omitted += maphash.String(digestSeed, key) ^ maphash.Bytes(digestSeed, value.Text())
 		default:
 			room -= size
+			in.annotations = append(in.annotations, keptAnnotation{shared(key), plain(value.Str())})
 		}
-		in.annotations = append(in.annotations, annotation{shared(key), shared(value.Text())})
 	}
+}
+
+// In networkStatusAnnotations, Calico, Multus and OVN record each pod's own
+// addresses. If the cache kept them, no two pods of such a cluster would share a shape.
+var networkStatusAnnotations = []string{
+	"cni.projectcalico.org/containerID", "cni.projectcalico.org/podIP", "cni.projectcalico.org/podIPs",
+	"k8s.v1.cni.cncf.io/network-status", "k8s.v1.cni.cncf.io/networks-status", "k8s.ovn.org/pod-networks",
 }
 
 func editedByUpgrade(key string) bool {

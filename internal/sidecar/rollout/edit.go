@@ -76,9 +76,7 @@ func (p *plan) patch(w *podWrite, from *pod, revision string) jsondoc.Raw {
 		}
 	}
 	if slices.Contains([]writeKind{upgradeWrite, resetWrite, prepareWrite, releaseWrite}, w.kind) {
-		steps := parseSteps(from.annotation(stepsAnnotation))
-		steps[p.Name] = w.step
-		e.annotate(stepsAnnotation, string(jsondoc.Encode(steps)))
+		e.setStep(p.Name, w.step)
 	}
 
 	if len(e.changes) > 0 {
@@ -109,6 +107,19 @@ func (e *edit) setHash(key string, entry sidecar.HashEntry) {
 	hashes, _ := sidecar.ParseHashes(e.annotation(key))
 	hashes[entry.SidecarSetName] = entry
 	e.annotate(key, hashes.String())
+}
+
+// setStep comes after any change to the set's hash, whose time it repeats.
+func (e *edit) setStep(set string, s step) {
+	text, _ := e.current(sidecar.HashAnnotation)
+	hashes, _ := sidecar.ParseHashes(text)
+	stored := storedStep{step: s, UpgradedAt: hashes[set].UpdateTimestamp.Unix()}
+	if s.Open || s.ResizeFrom.Name != "" {
+		stored.Pod = e.uid
+	}
+	steps := parseSteps(e.annotation(stepsAnnotation), e.uid)
+	steps[set] = stored
+	e.annotate(stepsAnnotation, string(jsondoc.Encode(steps)))
 }
 
 // handOver makes the changed twin of each hot sidecar the working one.
@@ -144,7 +155,7 @@ func (e *edit) recordImages(d *desired, changes []imageChange, now time.Time) {
 	for _, change := range changes {
 		if c := change.container; change.image != "" {
 			state.LastContainerStatuses[c.name] = sidecar.LastStatus{ImageID: c.status.imageID}
-			writes[c.name] = c.writeOf(change.image)
+			writes[c.name] = c.writeOf(c.id.fill(e.own), change.image)
 			e.annotate(writesAnnotation, string(jsondoc.Encode(writes)))
 		}
 	}

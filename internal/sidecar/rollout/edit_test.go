@@ -20,7 +20,7 @@ func TestUpgradeWritesStableFormats(t *testing.T) {
 		"kruise.io/sidecarset-hash": `{"log":{"updateTimestamp":"2026-03-01T11:00:00Z","hash":"` + v3.Hash +
 			`","sidecarSetName":"log","sidecarList":["proxy"],"controllerRevision":"log-rev"}}`,
 		"graft.dev/sidecar-writes": `{"proxy":{"from":"proxy:2","to":"proxy:3","reportedImage":"docker.io/library/proxy:any","containerID":"proxy1","restartCount":1}}`,
-		"graft.dev/sidecar-steps":  `{"log":{"open":true,"wasReady":true,"restarts":true,"upgradedAt":1772362800}}`,
+		"graft.dev/sidecar-steps":  `{"log":{"open":true,"wasReady":true,"restarts":true,"pod":"a","upgradedAt":1772362800}}`,
 	}
 	if diff := cmp.Diff(want, patch.Get("metadata", "annotations").StringMap()); diff != "" {
 		t.Error(diff)

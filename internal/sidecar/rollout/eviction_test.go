@@ -54,7 +54,7 @@ func TestWhichPodsAreEvicted(t *testing.T) {
 		{"a startup probe", probed("proxy:1") + evicting, inProbe(), "evict a", ""},
 		{"by default its image is written", probed("proxy:1"), inProbe(), "upgrade a", ""},
 		{"which the kubelet ignores", probed("proxy:1"), inProbe().with(func(p *fakePod) {
-			p.Annotations[stepsAnnotation] = `{"log":{"open":true}}`
+			p.Annotations[stepsAnnotation] = `{"log":{"open":true,"pod":"a"}}`
 		}).upgradeTo(desiredFor(probed("proxy:1"))), "", "waiting for the startup probe"},
 		{"until the set may evict", probed("proxy:1") + evicting, inProbe().upgradeTo(desiredFor(probed("proxy:1"))), "evict a", ""},
 	} {

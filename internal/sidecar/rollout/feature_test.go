@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
@@ -90,8 +92,10 @@ func TestPodCounterAgreesWithAScan(t *testing.T) {
 		spec := fmt.Sprintf("{selector: {matchExpressions: [%s, %s]}, %s %s}", requirement(), requirement(),
 			pick("", "namespaceSelector: {matchLabels: {team: a}},"), cold("proxy:1"))
 		set := sidecar.Decode(fromYAML("{metadata: {name: log}, spec: " + spec + "}"))
-		if got, want := f.countBare(must(set, set.Err)), len(f.barePods(set)); got != want {
-			t.Fatalf("the counter finds %d pods for %s, a scan %d", got, spec, want)
+		inScope := f.scopeOf(must(set, set.Err))
+		want := len(slices.DeleteFunc(f.pods.List(), func(p *pod) bool { return !f.isBare(set, classOf(p)) || !inScope(p.namespace) }))
+		if counted, listed := f.countBare(set), len(f.barePods(set)); counted != want || listed != want {
+			t.Fatalf("the counter finds %d pods for %s and lists %d, a scan %d", counted, spec, listed, want)
 		}
 	}
 }
@@ -190,17 +194,43 @@ func TestLargePodsTakeBoundedMemory(t *testing.T) {
 	}
 }
 
+// injectedPods returns the pods of Deployments of ten replicas, each with an image of its
+// own, half of them upgraded. Every pod has its own times, IDs and Calico annotations.
+func injectedPods() func(i int) jsondoc.Raw {
+	v1, v2 := desiredFor(cold("proxy:1")), desiredFor(cold("proxy:2"))
+	sample := func() *fakePod {
+		p := runningPod("APP-POD", v1, "service=APP", "pod-template-hash=7475cb46d9").with(owned)
+		p.UID, p.Namespace, p.Spec.NodeName, p.ResourceVersion = "7be0c4d1-52aa-4e0f-8c3b-91d6e0POD", "NAMESPACE", "NODE", "1234POD"
+		p.OwnerReferences[0].Name, p.Spec.Containers[1].Image = "APP", "registry.example.com/APP:1"
+		p.Annotations["cni.projectcalico.org/containerID"] = "POD"
+		p.Annotations[sidecar.HashAnnotation] = sidecar.Hashes{"log": {Hash: v1.Hash, UpdateTimestamp: metav1.NewTime(epoch), SidecarList: []string{"proxy"}}}.String()
+		p.status("proxy").ContainerID = "containerd://" + strings.Repeat("a", 58) + "POD"
+		return p
+	}
+	upgraded := sample().upgradeTo(v2).sync()
+	carryOut(planFor(v2, upgraded), upgraded)
+	upgraded.status("proxy").ContainerID = "containerd://" + strings.Repeat("b", 58) + "POD"
+	samples := []string{string(sample().json()), string(upgraded.json())}
+	return func(i int) jsondoc.Raw {
+		at := epoch.Add(time.Duration(i) * time.Second)
+		return jsondoc.Raw(strings.NewReplacer(
+			"APP", fmt.Sprintf("service-%05d-7475cb46d9", i/10), "POD", fmt.Sprintf("%06d", i), "NAMESPACE", fmt.Sprint("team-", i/300),
+			"NODE", fmt.Sprint("node-", i%100), epoch.Format(time.RFC3339), at.Format(time.RFC3339), fmt.Sprint(epoch.Unix()), fmt.Sprint(at.Unix()),
+		).Replace(samples[i%2]))
+	}
+}
+
+func TestInjectedPodsAreCheap(t *testing.T) {
+	if size := bytesPerPod(3000, injectedPods()); size > 900 {
+		t.Errorf("an injected pod takes %d bytes, want at most 900", size)
+	}
+}
+
 func BenchmarkPodMemory(b *testing.B) {
-	injected := string(runningPod("NAME", desiredFor(cold("proxy:1"))).upgradeTo(desiredFor(cold("proxy:2"))).json())
-	for name, pod := range map[string]func(int) jsondoc.Raw{
-		"unrelated": unrelatedPod,
-		"upgraded": func(i int) jsondoc.Raw {
-			return jsondoc.Raw(strings.ReplaceAll(injected, "NAME", fmt.Sprintf("web-%030d", i)))
-		},
-	} {
+	for name, pod := range map[string]func(int) jsondoc.Raw{"unrelated": unrelatedPod, "injected": injectedPods()} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				b.ReportMetric(float64(bytesPerPod(150_000, pod)), "B/pod")
+				b.ReportMetric(float64(bytesPerPod(30_000, pod)), "B/pod")
 			}
 		})
 	}

@@ -53,7 +53,7 @@ func (p *plan) holdOf(m *matchedPod) hold {
 		return hold{kind: heldByJob, detail: "it runs to completion, so a sidecar that stops might never start again"}
 	}
 	if !p.onReadyNode(m) {
-		return hold{kind: heldByNode, detail: "its node " + m.node + " is not ready"}
+		return hold{kind: heldByNode, detail: "its node " + m.node() + " is not ready"}
 	}
 	h := p.backoffHold(m, m.action)
 	if m.action == resizeWrite && h.kind == notHeld {

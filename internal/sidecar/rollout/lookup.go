@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/graft/graft/internal/kube"
@@ -56,8 +55,8 @@ func (f *Feature) snapshot(d *desired, barePods int, listBare bool) *snapshot {
 	s.stepping = f.podsBySet.withOpenStep()
 
 	// Only evictions need these, and most sets never evict.
-	podsByOwner := sync.OnceValue(f.podsByOwner)
-	s.podsOf = func(of owner) []*pod { return podsByOwner()[of] }
+	podsByOwner := memoize(f.podsByOwner)
+	s.podsOf = func(of owner) []*pod { return podsByOwner(of.namespace)[of] }
 	classGetsLatest := memoize(func(c podClass) bool { return f.getsLatest(d.Set, c) })
 	s.getsLatest = func(p *pod) bool { return classGetsLatest(podClass{namespace: p.namespace, labels: p.labels}) }
 	return s
@@ -115,23 +114,36 @@ func (f *Feature) scopeOf(set *sidecar.Set) func(namespace string) bool {
 	})
 }
 
-// countBare returns how many pods a set selects but was never injected into.
-func (f *Feature) countBare(set *sidecar.Set) int {
-	inScope, bare := f.scopeOf(set), 0
-	for _, count := range f.podCounter.candidates(set.PodRequirements(), inScope) {
-		if f.isBare(set, count.podClass) && inScope(count.namespace) {
-			bare += count.pods
-		}
+// bareClasses returns the classes of pods that a set selects but was never injected into.
+func (f *Feature) bareClasses(set *sidecar.Set) []classCount {
+	inScope := f.scopeOf(set)
+	return slices.DeleteFunc(f.podCounter.candidates(set.PodRequirements(), inScope), func(count classCount) bool {
+		return !f.isBare(set, count.podClass) || !inScope(count.namespace)
+	})
+}
+
+// countBare returns how many pods are in those classes.
+func (f *Feature) countBare(set *sidecar.Set) (bare int) {
+	for _, count := range f.bareClasses(set) {
+		bare += count.pods
 	}
 	return bare
 }
 
-// barePods returns the pods that countBare counts. It looks at every pod.
-func (f *Feature) barePods(set *sidecar.Set) []*pod {
-	inScope := f.scopeOf(set)
-	return slices.DeleteFunc(f.pods.List(), func(p *pod) bool {
-		return p.revisionOf(set.Name) != nil || !f.isBare(set, classOf(p)) || !inScope(p.namespace)
-	})
+// barePods returns those pods. It looks only at the namespaces that have some.
+func (f *Feature) barePods(set *sidecar.Set) (bare []*pod) {
+	classes, namespaces := map[podClass]bool{}, map[string]bool{}
+	for _, count := range f.bareClasses(set) {
+		classes[count.podClass], namespaces[count.namespace] = true, true
+	}
+	for namespace := range namespaces {
+		for _, p := range f.pods.In(namespace) {
+			if p.revisionOf(set.Name) == nil && classes[classOf(p)] {
+				bare = append(bare, p)
+			}
+		}
+	}
+	return bare
 }
 
 // isBare reports whether a set's pod selector takes in a class of pods that has
@@ -146,9 +158,9 @@ func (f *Feature) isBare(set *sidecar.Set, c podClass) bool {
 	})
 }
 
-func (f *Feature) podsByOwner() map[owner][]*pod {
+func (f *Feature) podsByOwner(namespace string) map[owner][]*pod {
 	byOwner := map[owner][]*pod{}
-	for _, p := range f.pods.All() {
+	for _, p := range f.pods.In(namespace) {
 		if p.hasOwner() {
 			byOwner[p.owner.Value()] = append(byOwner[p.owner.Value()], p)
 		}

@@ -199,7 +199,7 @@ func (m *matchedPod) well(wasReady bool) bool {
 	return (sidecarsUp || !m.injected()) && (m.readyCondition || !wasReady)
 }
 
-func (m *matchedPod) applied(c *container) bool { return c.applied(m.sidecars, m.revision.writtenAt) }
+func (m *matchedPod) applied(c *container) bool { return c.applied(m.sidecars) }
 
 func (m *matchedPod) findSidecar(test func(*container) bool) *container {
 	if i := slices.IndexFunc(m.sidecars, test); i >= 0 {

@@ -168,7 +168,7 @@ func (p *plan) nextPods() (next []*matchedPod) {
 	return next
 }
 
-func (p *plan) onReadyNode(m *matchedPod) bool { return m.node == "" || p.nodeReady(m.node) }
+func (p *plan) onReadyNode(m *matchedPod) bool { return m.node() == "" || p.nodeReady(m.node()) }
 
 // replanBy notes a time at which the plan changes.
 func (p *plan) replanBy(t time.Time) {
@@ -193,7 +193,7 @@ func (p *plan) recovered(m *matchedPod, wasReady bool) bool {
 		return true
 	}
 	s := soak{since: p.now}
-	s.of.upgradedAt = m.revision.step.UpgradedAt
+	s.of.upgradedAt = m.upgradedAt
 	for _, c := range m.sidecars {
 		s.of.restarts += c.status.restarts
 	}

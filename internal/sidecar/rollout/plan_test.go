@@ -22,7 +22,7 @@ func TestNextPods(t *testing.T) {
 	damaged := func(p *fakePod) { p.Annotations[sidecar.UpdateStateAnnotation] = "{" }
 	ofOtherSet := func(p *fakePod) {
 		p.Annotations[sidecar.InjectedAnnotation] = "log,mesh"
-		p.Annotations[stepsAnnotation] = `{"mesh":{"open":true,"wasReady":true}}`
+		p.Annotations[stepsAnnotation] = `{"mesh":{"open":true,"pod":"b","wasReady":true}}`
 	}
 	appEnds := func(p *fakePod) {
 		p.with(inJob).with(unready("app", "", epoch)).status("app").State.Terminated = &corev1.ContainerStateTerminated{}

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"slices"
-	"time"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -12,14 +11,16 @@ import (
 )
 
 // A pod is what the cache keeps of each live pod in the cluster. It is read-only.
+// There may be 150,000, so whatever replicas have in common is in a shared value.
 type pod struct {
 	namespace, name string
 	uid             types.UID
 	labels          kube.LabelSet
-	node            string
+	nodeName        unique.Handle[string]
 	owner           unique.Handle[owner] // the pod's controller; zero if it has none
 
 	createdAt, readyChangedAt int64 // Unix seconds
+	upgradedAt                int64 // when a set last injected or upgraded it
 	restarts                  int32 // of the container that restarted most
 	stage                     stage
 
@@ -52,34 +53,22 @@ const (
 // An injection is what the cache keeps, in addition, of a pod that has sidecars.
 type injection struct {
 	resourceVersion string
-	revisions       []injectedRevision // one for each injected set, in name order
-	containers      []container        // native sidecars, then regular containers
-	// parseErr says why the pod cannot be understood. Graft never changes such a pod.
-	parseErr string
-
-	// annotations holds those that an upgrade edits, and as many others as fit.
-	annotations []annotation
-	// omitted is a digest of the annotations that did not fit, or 0 if all did.
-	omitted           uint64
-	upgradableMessage string // of the SidecarSetUpgradable condition
-
-	// sizing is the JSON of the fields that decide the sidecars' resources. Replicas share it.
-	sizing unique.Handle[string]
-	// resizePending is the reason of the PodResizePending condition, such as Infeasible.
-	resizePending string
+	// own fills the gaps in the shape's stencils.
+	own string
+	// omitted is a digest of the annotations that the shape lacks, or 0 if it has all.
+	omitted uint64
+	*shape
 }
 
-var notInjected = &injection{}
-
-type annotation struct{ key, value string }
+var notInjected = &injection{shape: &shape{}}
 
 // An injectedRevision is what a pod's annotations and condition say about one set.
 type injectedRevision struct {
 	set                 string
 	hash, imagelessHash string
 	name                string // of the ControllerRevision; may be empty
-	writtenAt           time.Time
-	upgraded            bool // in place, at least once
+	upgraded            bool   // in place, at least once
+	hasStep             bool   // the last upgrade recorded its step
 	upgradability       upgradability
 	step                step
 }
@@ -87,6 +76,9 @@ type injectedRevision struct {
 func (p *pod) String() string { return p.namespace + "/" + p.name }
 
 func (p *pod) key() kube.Key { return kube.Key{Namespace: p.namespace, Name: p.name} }
+
+// node returns "" until the pod is scheduled.
+func (p *pod) node() string { return p.nodeName.Value() }
 
 func (p *pod) hasOwner() bool { return p.owner != unique.Handle[owner]{} }
 
@@ -113,8 +105,8 @@ func (in *injection) revisionOf(set string) *injectedRevision {
 }
 
 func (in *injection) lookupAnnotation(key string) (string, bool) {
-	if i := slices.IndexFunc(in.annotations, func(a annotation) bool { return a.key == key }); i >= 0 {
-		return in.annotations[i].value, true
+	if i := slices.IndexFunc(in.annotations, func(a keptAnnotation) bool { return a.key == key }); i >= 0 {
+		return in.annotations[i].value.fill(in.own), true
 	}
 	return "", false
 }

@@ -129,11 +129,7 @@ func (p *plan) stallsAt(m *matchedPod) time.Time {
 	case m.available() && m.awaitedSidecar() == nil && !m.otherSetIsStarting(), m.reserved:
 		return never // it is soaking, or about to be released
 	}
-	since := max(m.createdAt, m.readyChangedAt)
-	for i := range m.revisions {
-		since = max(since, m.revisions[i].writtenAt.Unix())
-	}
-	return time.Unix(since, 0).Add(stallAfter)
+	return time.Unix(max(m.createdAt, m.readyChangedAt, m.upgradedAt), 0).Add(stallAfter)
 }
 
 // otherSetIsStarting reports whether the kubelet has yet to act on another set's image.
@@ -143,7 +139,7 @@ func (m *matchedPod) otherSetIsStarting() bool {
 			return false
 		}
 		sidecars := m.upgradedBy(r.set)
-		return slices.ContainsFunc(sidecars, func(c *container) bool { return !c.applied(sidecars, r.writtenAt) })
+		return slices.ContainsFunc(sidecars, func(c *container) bool { return !c.applied(sidecars) })
 	})
 }
 

@@ -203,17 +203,17 @@ func (c *simCluster) create(app string) *simPod {
 	name := app + "-" + strconv.Itoa(c.created)
 	p := &simPod{running: map[string]string{}, pod: &pod{
 		namespace: "shop", name: name, uid: types.UID(name), labels: simLabels[app], owner: simOwners[app], runsToCompletion: app == "job",
-		node: strconv.Itoa(c.random.IntN(simNodes)), stage: pending, createdAt: c.now.Unix(), injection: &injection{},
+		nodeName: unique.Make(strconv.Itoa(c.random.IntN(simNodes))), stage: pending, createdAt: c.now.Unix(), injection: &injection{shape: &shape{}}, upgradedAt: c.now.Unix(),
 	}}
-	if !c.nodeUp[p.node[0]-'0'] {
-		p.node = "0" // this one never fails
+	if !c.nodeUp[p.node()[0]-'0'] {
+		p.nodeName = unique.Make("0") // this one never fails
 	}
 	for _, set := range c.sets {
 		if !set.selects(p.pod) {
 			continue
 		}
 		p.has[set.index] = set.revision
-		p.revisions = append(p.revisions, injectedRevision{set: set.Name, hash: set.Hash, imagelessHash: set.ImagelessHash, writtenAt: c.now})
+		p.revisions = append(p.revisions, injectedRevision{set: set.Name, hash: set.Hash, imagelessHash: set.ImagelessHash})
 		if s := set.sidecars[0]; s.hot {
 			p.containers = append(p.containers,
 				container{name: s.twins[0], image: c.mirror + s.image, injected: true, twin: true},
@@ -231,16 +231,16 @@ func (c *simCluster) create(app string) *simPod {
 
 // edit replaces the pod, which caches may hold, by a copy that can be changed.
 func (p *simPod) edit() {
-	copied, in := *p.pod, *p.injection
-	in.containers, in.revisions = slices.Clone(in.containers), slices.Clone(in.revisions)
-	copied.injection = &in
+	copied, in, s := *p.pod, *p.injection, *p.shape
+	s.containers, s.revisions = slices.Clone(s.containers), slices.Clone(s.revisions)
+	copied.injection, in.shape = &in, &s
 	p.pod = &copied
 }
 
 func (c *simCluster) publish(p *simPod) {
 	c.version++
 	p.resourceVersion = strconv.Itoa(c.version)
-	p.completeSteps()
+	p.completeSteps(nil)
 	c.backlog = append(c.backlog, simChange{p.uid, p.pod})
 	// A pod that was not Ready before owes only the sidecars of the set that disturbed it.
 	d, disturbed := c.disturbed[p.uid]
@@ -274,10 +274,10 @@ func (c *simCluster) find(uid types.UID) *simPod {
 
 // runKubelet takes a pod one stage on: a container with a new image starts, and at the next call turns ready.
 func (c *simCluster) runKubelet(p *simPod) {
-	if p.node == "" {
+	if p.node() == "" {
 		return
 	}
-	was, up := p.pod, c.nodeUp[p.node[0]-'0']
+	was, up := p.pod, c.nodeUp[p.node()[0]-'0']
 	changed := false
 	set := func(i int, status containerStatus) {
 		if status != p.containers[i].status {
@@ -297,7 +297,7 @@ func (c *simCluster) runKubelet(p *simPod) {
 			s.present, s.ready, s.waiting, s.waitsForImage = true, false, "ImagePullBackOff", true
 			p.running[k.name] = "nothing"
 		case p.running[k.name] != k.image:
-			s = containerStatus{present: true, restarts: s.restarts + 1, id: strconv.Itoa(c.version), image: k.image, imageID: k.image}
+			s = containerStatus{present: true, restarts: s.restarts + 1, image: k.image, imageID: k.image}
 			p.running[k.name] = k.image
 		default:
 			s.ready = !strings.Contains(k.image, "broken") && (k.injected || !p.appSick)
@@ -342,7 +342,7 @@ func (c *simCluster) mishap(p *simPod) {
 	case 5:
 		// A pod that no node takes is replaced here only when it is deleted or evicted.
 		unschedulable := c.create("bare")
-		unschedulable.node, unschedulable.stage = "", unscheduled
+		unschedulable.nodeName, unschedulable.stage = unique.Make(""), unscheduled
 	case 6:
 		p.cannotResize = true
 	case 7:
@@ -437,7 +437,7 @@ func (c *simCluster) write(set *simSet, plan *plan, w *podWrite) (string, error)
 	for _, change := range w.images {
 		k := p.container(change.container.name)
 		if change.image != "" {
-			k.before, k.write = &imageBefore{set.Name, k.status.imageID}, new(k.writeOf(change.image))
+			k.before, k.write = &imageBefore{set.Name, k.status.imageID}, new(k.writeOf("", change.image))
 			k.image, k.status.waitsForImage = c.mirror+change.image, false
 		}
 		k.resting = w.kind == resetWrite
@@ -447,7 +447,8 @@ func (c *simCluster) write(set *simSet, plan *plan, w *podWrite) (string, error)
 	}
 	switch w.kind {
 	case upgradeWrite:
-		revision.hash, revision.imagelessHash, revision.writtenAt, revision.upgraded = plan.Hash, plan.ImagelessHash, plan.now, true
+		revision.hash, revision.imagelessHash, revision.upgraded = plan.Hash, plan.ImagelessHash, true
+		p.upgradedAt = plan.now.Unix()
 	case resizeWrite:
 		p.has[set.index].size = set.revision.size
 		c.revisions.setSizes(p)
@@ -457,7 +458,7 @@ func (c *simCluster) write(set *simSet, plan *plan, w *podWrite) (string, error)
 		}
 	}
 	if w.kind != resizeWrite && w.kind != conditionWrite {
-		revision.step = w.step
+		revision.step, revision.hasStep = w.step, true
 	}
 	if w.condition != notReported {
 		revision.upgradability = w.condition
@@ -499,8 +500,8 @@ func (c *simCluster) repairChargedPods() {
 			}
 		}
 		p.appSick, p.gateClosed, p.refused = false, false, false
-		if p.node != "" {
-			c.nodeUp[p.node[0]-'0'] = true
+		if p.node() != "" {
+			c.nodeUp[p.node()[0]-'0'] = true
 		}
 	}
 	for _, p := range c.pods {

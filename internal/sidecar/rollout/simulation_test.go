@@ -81,7 +81,7 @@ func chargeOnlyUpdatedPods(p *plan) {
 		if m.ready {
 			room--
 		}
-		p.writes = append(p.writes, podWrite{kind: upgradeWrite, pod: m, images: p.upgradeImages(m), step: step{UpgradedAt: p.now.Unix()}})
+		p.writes = append(p.writes, podWrite{kind: upgradeWrite, pod: m, images: p.upgradeImages(m)})
 	}
 	p.steps, p.evictions = len(p.writes), nil
 }
@@ -363,7 +363,7 @@ func (sim *simulation) checkLeftAlone(set *simSet, w *podWrite) {
 	switch {
 	case set.paused:
 		sim.failf(errLeftAlone, "%s of %s while the set is paused", w.kind, m)
-	case m.node != "" && !sim.cachedNodes[m.node[0]-'0']:
+	case m.node() != "" && !sim.cachedNodes[m.node()[0]-'0']:
 		sim.failf(errLeftAlone, "%s of %s on a dead node", w.kind, m)
 	case m.runsToCompletion && (regular || w.kind == evictWrite):
 		sim.failf(errLeftAlone, "%s of %s, which runs to completion", w.kind, m)
@@ -465,7 +465,7 @@ func (sim *simulation) unfinished() string {
 }
 
 func (sim *simulation) upgradable(set *simSet, p *simPod) bool {
-	if !set.selects(p.pod) || p.refused || p.node != "" && !sim.nodeUp[p.node[0]-'0'] {
+	if !set.selects(p.pod) || p.refused || p.node() != "" && !sim.nodeUp[p.node()[0]-'0'] {
 		return false
 	}
 	has := p.has[set.index]

@@ -3,6 +3,11 @@ package rollout
 import (
 	"encoding/json"
 	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/graft/graft/internal/sidecar"
 )
 
 // stepsAnnotation maps the name of each set that has changed a pod to its step.
@@ -30,7 +35,14 @@ type step struct {
 	Resized bool `json:"resized,omitempty"`
 	// CannotResize is the image-less hash that the API server would not resize the pod to.
 	CannotResize string `json:"cannotResize,omitempty"`
+}
 
+// A storedStep is a step as the annotation has it.
+type storedStep struct {
+	step
+	// Pod is the UID of the pod that the step charges. Nobody knows that before the
+	// pod is created, so a new pod that brings a copied or forged step is not charged.
+	Pod types.UID `json:"pod,omitempty"`
 	// UpgradedAt repeats the time of the set's hash entry, in Unix seconds. If the
 	// two differ, a controller that records no steps has upgraded the pod since.
 	UpgradedAt int64 `json:"upgradedAt"`
@@ -50,12 +62,18 @@ func (in *injection) sizeOf(name string) containerSize {
 	return containerSize{}
 }
 
-// parseSteps reads a stepsAnnotation. One that cannot be read counts as empty,
-// and inferStep then works out what it can.
-func parseSteps(value string) map[string]step {
-	var steps map[string]step
+// parseSteps reads the stepsAnnotation of the pod with a UID. One that cannot be
+// read counts as empty, and inferStep then works out what it can.
+func parseSteps(value string, uid types.UID) map[string]storedStep {
+	var steps map[string]storedStep
 	if value == "" || json.Unmarshal([]byte(value), &steps) != nil || steps == nil {
-		return map[string]step{}
+		return map[string]storedStep{}
+	}
+	for set, s := range steps {
+		if s.Pod != uid {
+			s.Open, s.WasReady, s.Restarts, s.ResizeFrom, s.Pod = false, false, false, containerSize{}, ""
+			steps[set] = s
+		}
 	}
 	return steps
 }
@@ -71,37 +89,34 @@ func (in *injection) openStep() (open step) {
 }
 
 // completeSteps adds to the stored steps what the rest of the pod shows.
-func (p *pod) completeSteps() {
+func (p *pod) completeSteps(hashes sidecar.Hashes) {
 	for i := range p.revisions {
 		r := &p.revisions[i]
 		switch s := &r.step; {
 		case s.ResizeFrom.Name != "" && s.ResizeFrom != p.sizeOf(s.ResizeFrom.Name):
 			s.Open, s.ResizeFrom = true, containerSize{}
-		case r.upgraded && !r.hasStep() && !s.Open:
-			*s = p.inferStep(r)
+		case r.upgraded && !r.hasStep && !s.Open:
+			*s = p.inferStep(r.set, hashes[r.set].UpdateTimestamp.Time)
 		}
 	}
 }
-
-// hasStep reports whether the last upgrade recorded its step.
-func (r *injectedRevision) hasStep() bool { return r.step.UpgradedAt == r.writtenAt.Unix() }
 
 // inferStep returns the step of an upgrade by OpenKruise or an earlier release of
 // Graft, neither of which records one. The times tell who is to blame. A pod that
 // was upgraded at 10:00 and has been unready since 10:01 is charged. One that has
 // been unready since 9:00, or since 11:00, is charged only if a sidecar is down.
-func (p *pod) inferStep(r *injectedRevision) step {
-	sidecars := p.upgradedBy(r.set)
+func (p *pod) inferStep(set string, writtenAt time.Time) step {
+	sidecars := p.upgradedBy(set)
 	if p.appEnded() || slices.ContainsFunc(sidecars, func(c *container) bool { return !c.status.present }) {
 		return step{}
 	}
 	unfinished := slices.ContainsFunc(sidecars, func(c *container) bool {
-		return !c.applied(sidecars, r.writtenAt) || c.twin && p.handingOver()
+		return !c.applied(sidecars) || c.twin && p.handingOver()
 	})
-	upgradedAt := r.writtenAt.Unix()
+	upgradedAt := writtenAt.Unix()
 	readyAtUpgrade := p.readyCondition || p.readyChangedAt >= upgradedAt
 	// A pod that was created from a backup has the annotations, but was never upgraded itself.
-	fellAtUpgrade := !p.readyCondition && readyAtUpgrade && upgradedAt > p.createdAt && p.readyChangedAt <= r.writtenAt.Add(stallAfter).Unix()
+	fellAtUpgrade := !p.readyCondition && readyAtUpgrade && upgradedAt > p.createdAt && p.readyChangedAt <= writtenAt.Add(stallAfter).Unix()
 	if len(sidecars) > 0 && (unfinished && readyAtUpgrade || fellAtUpgrade || p.sidecarsDown(sidecars)) {
 		return step{Open: true, WasReady: readyAtUpgrade, Restarts: true}
 	}

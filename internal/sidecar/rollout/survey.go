@@ -113,11 +113,11 @@ func (s *survey) listNodes(ctx context.Context, each func(*jsondoc.Value)) error
 	var suspect, others []string
 	for _, p := range s.pods.All() {
 		switch {
-		case p.node == "":
+		case p.node() == "":
 		case p.readyCondition:
-			others = append(others, p.node)
+			others = append(others, p.node())
 		default:
-			suspect = append(suspect, p.node)
+			suspect = append(suspect, p.node())
 		}
 	}
 	slices.Sort(suspect)

@@ -45,14 +45,14 @@ type podWrite struct {
 
 // addStep plans the next step of a pod that the budget has taken.
 func (p *plan) addStep(m *matchedPod) {
-	stored := m.storedStep()
+	stored := m.revision.step
 	w := podWrite{kind: m.action, pod: m, step: stored}
 	w.step.Open, w.step.WasReady, w.step.ResizeFrom = m.paid, m.paid && m.wasReady, containerSize{}
 	w.step.Restarts = m.paid && (m.openStep().Restarts || p.restarts(m))
 	switch m.action {
 	case upgradeWrite:
 		w.images = p.upgradeImages(m)
-		w.step.Resizing, w.step.CannotResize, w.step.UpgradedAt = false, "", p.now.Unix()
+		w.step.Resizing, w.step.CannotResize = false, ""
 	case resetWrite:
 		w.images = p.resetImages(m)
 	case resizeWrite:
@@ -61,20 +61,13 @@ func (p *plan) addStep(m *matchedPod) {
 		if w.step.Open && !stored.Open {
 			prepared.Open, prepared.ResizeFrom = false, m.sizeOf(m.resize.containers[0].name)
 		}
-		if prepared != m.revision.step {
+		if prepared != stored {
 			w.kind, w.step = prepareWrite, prepared
 		}
 	case evictWrite:
 		p.recordEviction(m)
 	}
 	p.add(w)
-}
-
-// storedStep returns the set's step on the pod, ready to be written back.
-func (m *matchedPod) storedStep() step {
-	s := m.revision.step
-	s.UpgradedAt = m.revision.writtenAt.Unix()
-	return s
 }
 
 func (p *plan) add(w podWrite) {
@@ -110,7 +103,7 @@ func (p *plan) addOtherWrites() {
 }
 
 func (p *plan) addRelease(m *matchedPod) {
-	s := m.storedStep()
+	s := m.revision.step
 	if !s.Open || m.written || m.parseErr != "" || !p.recovered(m, s.WasReady) {
 		return
 	}
@@ -142,7 +135,7 @@ func (p *plan) addUnlessHeld(w podWrite) {
 
 // cannotResize returns the write that follows a resize that the API server will never accept.
 func (p *plan) cannotResize(m *matchedPod) podWrite {
-	s := m.storedStep()
+	s := m.revision.step
 	s.CannotResize, s.ResizeFrom = p.ImagelessHash, containerSize{}
 	return podWrite{kind: releaseWrite, pod: m, step: s}
 }
