@@ -201,6 +201,10 @@ func TestGuardCondition(t *testing.T) {
 			for range 1 + round%6 {
 				rules = append(rules, dice.rule(t))
 			}
+			// When the rules name many labels, the condition reads all of a pod's instead.
+			for i := range 30 * (round / 20) {
+				rules = append(rules, feature.PodRule{Annotation: guardMarks[0], Selector: labels.SelectorFromSet(labels.Set{fmt.Sprint("unused-", i): "a"})})
+			}
 			g.load(guard.Compile(rules))
 			for range 30 {
 				pod := dice.pod()

@@ -36,12 +36,16 @@ type group struct {
 // Compile returns the condition for rules. It does not depend on their order.
 func Compile(podRules []feature.PodRule) Condition {
 	byMark, choiceKeys, owners := map[mark][]rule{}, map[string]bool{}, false
+	labelKeys := map[string]bool{}
 	for _, from := range podRules {
 		if r, selects := ruleFrom(from); selects {
 			m := mark{from.Annotation, from.Container}
 			byMark[m] = append(byMark[m], r)
 			choiceKeys[from.ChoiceKey] = true
 			owners = owners || from.OwnerKind != ""
+			for _, key := range r.labelKeys {
+				labelKeys[key] = true
+			}
 		}
 	}
 	if len(byMark) == 0 {
@@ -57,7 +61,8 @@ func Compile(podRules []feature.PodRule) Condition {
 		groups[i] = &group{rules: rules, index: indexOf(rules, i, exact)}
 	}
 	widened := fit(groups)
-	return Condition{Expression: expression(merge(groups), marks, slices.Sorted(maps.Keys(choiceKeys)), owners), Widened: widened}
+	text := expression(merge(groups), marks, slices.Sorted(maps.Keys(labelKeys)), slices.Sorted(maps.Keys(choiceKeys)), owners)
+	return Condition{Expression: text, Widened: widened}
 }
 
 // fit widens the largest group until all fit, and reports whether it had to.
@@ -97,7 +102,7 @@ func merge(groups []*group) index {
 const conditionFormat = `[object.metadata.?labels.orValue({})].exists(labels,
 [object.metadata.?annotations.orValue({})].exists(notes,
 !('kubernetes.io/config.mirror' in notes) && (size(labels) > 500%[1]s ||
-[['*', '@' + request.namespace] + labels.map(k, k) + labels.map(k, k + '=' + labels[k])%[2]s].exists(keys,
+[['*', '@' + request.namespace]%[2]s].exists(keys,
 [%[3]s].exists(index,
 [(%[4]s).join(';')].exists(found, found != '' &&
 [keys%[5]s].exists(facts, size(found) * (size(facts) + 20) > 600000 ||
@@ -105,6 +110,9 @@ found.split(';').exists(check, check.split(' ').all(term,
 sets.intersects(term.split('|'), facts) != term.startsWith('!'))))))))))`
 
 const (
+	labelFacts       = ` + labels.map(k, k) + labels.map(k, k + '=' + labels[k])`
+	labelFactsFormat = ` + (%[1]q in labels ? [%[1]q, '%[1]s=' + labels[%[1]q]] : [])`
+
 	tooManyOwners = ` || size(object.metadata.?ownerReferences.orValue([])) > 100`
 	ownerFacts    = ` + object.metadata.?ownerReferences.orValue([]).map(o,
 o.?controller.orValue(false) && size(o.apiVersion) + size(o.kind) + size(o.name) < 1000,
@@ -123,11 +131,25 @@ c.name == %[1]q) ? ['&%[2]d'] : [])`
 	scopedLookUp = `keys.map(key, request.namespace + ':' + key in index, index[request.namespace + ':' + key])`
 )
 
-func expression(x index, marks []mark, choiceKeys []string, owners bool) string {
-	var oversized, moreKeys, markFacts string
+// factsOfLabels reads only the labels that the rules name, if those are few. The API
+// server evaluates the condition for every new pod, and each fact costs it a lookup.
+func factsOfLabels(keys []string) string {
+	const maxSize = 1000
+	var facts strings.Builder
+	for _, key := range keys {
+		fmt.Fprintf(&facts, labelFactsFormat, key)
+		if facts.Len() > maxSize {
+			return labelFacts
+		}
+	}
+	return facts.String()
+}
+
+func expression(x index, marks []mark, labelKeys, choiceKeys []string, owners bool) string {
+	oversized, moreKeys, markFacts := "", factsOfLabels(labelKeys), ""
 	if owners {
 		oversized = tooManyOwners
-		moreKeys = fmt.Sprintf(ownerFacts, "") + fmt.Sprintf(ownerFacts, " + '/' + o.name")
+		moreKeys += fmt.Sprintf(ownerFacts, "") + fmt.Sprintf(ownerFacts, " + '/' + o.name")
 	}
 	for _, key := range choiceKeys {
 		oversized += fmt.Sprintf(longMarkFormat, key)

@@ -42,6 +42,8 @@ type rule struct {
 	// namespaces is nil for all of them.
 	namespaces []string
 	terms      []term
+	// labelKeys are the labels that the terms are about.
+	labelKeys []string
 	// item is the annotation's item that shows Graft has acted; "" is any.
 	item string
 }
@@ -77,7 +79,7 @@ func ruleFrom(from feature.PodRule) (rule, bool) {
 	requirements, selectable := from.Selector.Requirements()
 	for _, required := range requirements {
 		if t, ok := termFrom(required); ok {
-			r.terms = append(r.terms, t)
+			r.terms, r.labelKeys = append(r.terms, t), append(r.labelKeys, required.Key())
 		}
 	}
 	return r, selectable
