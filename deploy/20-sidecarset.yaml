@@ -54,6 +54,52 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: graft-sidecarse
 subjects:
   - {kind: ServiceAccount, namespace: graft-system, name: graft}
 ---
+# These annotations say that a rollout is restarting a pod, which uses up the set's maxUnavailable for
+# all namespaces. So only the set's controller may write them. The API server checks this itself, whether
+# or not Graft is up. It need not check a new pod, because a step names the UID of the pod that it is for.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: graft-sidecarset-marks
+  labels:
+    app.kubernetes.io/name: graft
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods, pods/status]
+        operations: [UPDATE]
+        scope: Namespaced
+  matchConditions:
+    # Graft infers a step from the other two annotations, where OpenKruise has upgraded a pod.
+    - name: changes-the-marks-of-an-upgrade
+      expression: >-
+        ['graft.dev/sidecar-steps', 'kruise.io/sidecarset-inplace-update-state'].exists(key,
+        object.metadata.?annotations[?key].hasValue()) &&
+        ['graft.dev/sidecar-steps', 'kruise.io/sidecarset-inplace-update-state', 'kruise.io/sidecarset-hash'].exists(key,
+        object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+  validations:
+    - expression: authorizer.group('apps.kruise.io').resource('sidecarsets').subresource('status').check('patch').allowed()
+      reason: Forbidden
+      message: >-
+        leave the annotations graft.dev/sidecar-steps, kruise.io/sidecarset-inplace-update-state and kruise.io/sidecarset-hash
+        as they are; they steer a SidecarSet's rollout, so you must be allowed to patch sidecarsets/status to change them
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: graft-sidecarset-marks
+  labels:
+    app.kubernetes.io/name: graft
+spec:
+  policyName: graft-sidecarset-marks
+  validationActions: [Deny]
+---
 apiVersion: v1
 kind: ConfigMap
 metadata:
