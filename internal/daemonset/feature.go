@@ -40,9 +40,9 @@ func New(env feature.Env) *Feature {
 	f.pods = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.Pods}, f.decodeCachedPod)
 	f.nodes = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.Nodes}, decodeNode)
 	f.jobs = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.Jobs}, decodeJob)
-	f.revisionsByOwner = f.revisions.Index(func(r *revision) string { return ownerTerm(r.namespace, r.owner) })
-	f.podsByOwner = f.pods.Index(func(p *pod) string { return ownerTerm(p.Namespace, p.traits().owner) })
-	f.podsByNode = f.pods.Index(func(p *pod) string { return p.node.Value() })
+	f.revisionsByOwner = kube.NewIndex(f.revisions, func(r *revision) string { return ownerTerm(r.namespace, r.owner) })
+	f.podsByOwner = kube.NewIndex(f.pods, func(p *pod) string { return ownerTerm(p.Namespace, p.traits().owner) })
+	f.podsByNode = kube.NewIndex(f.pods, func(p *pod) string { return p.node.Value() })
 	return f
 }
 

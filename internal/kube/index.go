@@ -1,26 +1,31 @@
 package kube
 
+import "sync"
+
 // An Index finds a store's entries by something other than their key. It always
 // agrees with the store.
 type Index[T comparable] struct {
-	store  *Store[T]
+	mu     *sync.RWMutex // the store's
 	termOf func(T) string
 	// counts says, for each term, how many entries have each value.
 	counts map[string]map[T]int
 }
 
-// Index declares an index, before the store's group is used. termOf gives the
+// NewIndex declares an index, before the store's group is used. termOf gives the
 // term under which an entry is found, or "" to leave it out.
-func (s *Store[T]) Index(termOf func(T) string) *Index[T] {
-	index := &Index[T]{store: s, termOf: termOf, counts: map[string]map[T]int{}}
-	s.indexes = append(s.indexes, index)
+//
+// It is not a method, because every Store would then need a comparable T. Go would
+// compile Store once for each pointer type, which adds a megabyte to the binary.
+func NewIndex[T comparable](s *Store[T], termOf func(T) string) *Index[T] {
+	index := &Index[T]{mu: &s.mu, termOf: termOf, counts: map[string]map[T]int{}}
+	s.indexes = append(s.indexes, index.update)
 	return index
 }
 
 // Get returns the entries with a term, in no set order.
 func (x *Index[T]) Get(term string) []T {
-	x.store.mu.RLock()
-	defer x.store.mu.RUnlock()
+	x.mu.RLock()
+	defer x.mu.RUnlock()
 	counts := x.counts[term]
 	if len(counts) == 0 {
 		return nil

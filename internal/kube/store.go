@@ -33,7 +33,7 @@ type Change[T any] struct {
 
 // A Store holds what a Decoder keeps of the objects that a Query selects. It is
 // safe for concurrent use. Entries are shared, so they are read-only.
-type Store[T comparable] struct {
+type Store[T any] struct {
 	storeState
 	selection Query
 	decode    Decoder[T]
@@ -47,11 +47,11 @@ type Store[T comparable] struct {
 	mu      sync.RWMutex
 	entries table[T]
 	size    int
-	indexes []*Index[T]
+	indexes []func(Change[T])
 }
 
 // NewStore declares a store, which is filled while its group runs.
-func NewStore[T comparable](group *StoreGroup, query Query, decode Decoder[T]) *Store[T] {
+func NewStore[T any](group *StoreGroup, query Query, decode Decoder[T]) *Store[T] {
 	s := &Store[T]{selection: query, decode: decode, log: group.cache.log, entries: table[T]{}}
 	group.stores = append(group.stores, s)
 	return s
@@ -270,7 +270,7 @@ func (s *Store[T]) reindex(change Change[T]) {
 	if change.Existed {
 		s.size--
 	}
-	for _, index := range s.indexes {
-		index.update(change)
+	for _, update := range s.indexes {
+		update(change)
 	}
 }

@@ -47,7 +47,7 @@ func withRig(t *testing.T, test func(t *testing.T, r *rig)) {
 		r := &rig{script: s, cache: NewCache(client, quiet)}
 		r.group = r.cache.NewStoreGroup()
 		r.store = NewStore(r.group, Query{Resource: Pods}, colors)
-		r.byColor = r.store.Index(func(color string) string { return color })
+		r.byColor = NewIndex(r.store, func(color string) string { return color })
 		r.store.OnChange(func(c Change[string]) {
 			r.mu.Lock()
 			defer r.mu.Unlock()

@@ -75,7 +75,7 @@ func New(env feature.Env) *Feature {
 		metrics:         newMetrics(env.Metrics),
 	}
 	f.instances = kube.NewStore(env.Stores, kube.Query{Resource: Resource}, f.decodeInstance)
-	f.sidecarsIn = f.instances.Index(func(in *instance) string {
+	f.sidecarsIn = kube.NewIndex(f.instances, func(in *instance) string {
 		if !in.isSidecar() {
 			return ""
 		}

@@ -49,7 +49,7 @@ func New(env feature.Env) *Feature {
 		}
 		return api.DecodeOverrider(obj), true
 	})
-	f.overridersOf = f.overriders.Index(func(o *api.Overrider) string { return o.Subject.String() })
+	f.overridersOf = kube.NewIndex(f.overriders, func(o *api.Overrider) string { return o.Subject.String() })
 	f.apps = map[string]*kube.Store[*api.App]{}
 	for _, resource := range []kube.Resource{api.AppSets, api.AppDaemons} {
 		f.apps[resource.Kind] = kube.NewStore(env.Stores, kube.Query{Resource: resource}, func(_ kube.Key, obj *jsondoc.Value) (*api.App, bool) {

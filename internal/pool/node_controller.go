@@ -31,7 +31,7 @@ func (f *Feature) runNodePools(ctx context.Context) {
 	c.nodes = kube.NewStore(stores, kube.Query{Resource: kube.Nodes}, func(_ kube.Key, obj *jsondoc.Value) (*member.Node, bool) {
 		return member.Decode(obj)
 	})
-	c.byPool = c.nodes.Index((*member.Node).Pool)
+	c.byPool = kube.NewIndex(c.nodes, (*member.Node).Pool)
 	stores.Follow(ctx, c.run)
 }
 

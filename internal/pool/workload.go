@@ -150,7 +150,7 @@ func newWorkloadStore(stores *kube.StoreGroup, resource kube.Resource) *workload
 		}
 		return w, !w.controlled || w.owner.IsApp()
 	})
-	return &workloadStore{store, resource, store.Index(func(w *workload) string {
+	return &workloadStore{store, resource, kube.NewIndex(store, func(w *workload) string {
 		if !w.controlled {
 			return w.Namespace
 		}

@@ -105,11 +105,12 @@ func newCluster(options Options) (*Cluster, error) {
 	c.mutators, c.validators = mutate.Table(c.registry), validate.Table(c.registry)
 	c.namespaces = kube.NewStore(stores, kube.Query{Resource: kube.Namespaces, MetadataOnly: true},
 		func(kube.Key, *jsondoc.Value) (struct{}, bool) { return struct{}{}, true })
-	c.limitRanges = kube.NewStore(stores, kube.Query{Resource: limitRanges},
+	ranges := kube.NewStore(stores, kube.Query{Resource: limitRanges},
 		func(key kube.Key, obj *jsondoc.Value) (*limitRange, bool) {
 			r, err := defaults.RangeOf(obj)
 			return &limitRange{key, r}, err == nil
-		}).Index(func(r *limitRange) string { return r.key.Namespace })
+		})
+	c.limitRanges = kube.NewIndex(ranges, func(r *limitRange) string { return r.key.Namespace })
 
 	if options.Client != nil {
 		c.live = &live{client: options.Client, namespace: options.Namespace, kinds: kinds, forbidden: map[string][]string{}}

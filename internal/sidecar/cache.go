@@ -44,7 +44,7 @@ func newCache(scope *kube.StoreGroup, systemNamespace string) *Cache {
 
 	c.Revisions = kube.NewStore(scope, kube.Query{Resource: kube.ControllerRevisions, Namespace: systemNamespace, LabelSelector: SetNameLabel},
 		func(_ kube.Key, obj *jsondoc.Value) (*Revision, bool) { return DecodeRevision(obj), true })
-	c.revisionsOf = c.Revisions.Index((*Revision).SetName)
+	c.revisionsOf = kube.NewIndex(c.Revisions, (*Revision).SetName)
 	c.rememberDeletedPins()
 
 	c.Namespaces = kube.NewStore(scope, kube.Query{Resource: kube.Namespaces, MetadataOnly: true}, c.decodeNamespace)

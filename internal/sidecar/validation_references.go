@@ -22,7 +22,7 @@ func (c *Cache) awaitReferences(ctx context.Context, s *Set) field.ErrorList {
 }
 
 // waitForNoErrors calls look after each change to a store, until it returns no error or ctx ends.
-func waitForNoErrors[T comparable](ctx context.Context, store *kube.Store[T], look func() field.ErrorList) (errs field.ErrorList) {
+func waitForNoErrors[T any](ctx context.Context, store *kube.Store[T], look func() field.ErrorList) (errs field.ErrorList) {
 	_ = store.Until(ctx, func() bool {
 		errs = look()
 		return len(errs) == 0

@@ -33,7 +33,7 @@ func newPodCache(stores *kube.StoreGroup, decode func(kube.Key, *jsondoc.Value) 
 		return !ready.Present() || ready.Get("status").Is("True"), true
 	})
 	c.budgets = kube.NewStore(stores, kube.Query{Resource: disruptionBudgets}, decodeDisruptionBudget)
-	c.budgetsByNamespace = c.budgets.Index(func(b *disruptionBudget) string { return b.key.Namespace })
+	c.budgetsByNamespace = kube.NewIndex(c.budgets, func(b *disruptionBudget) string { return b.key.Namespace })
 	return c
 }
 
