@@ -75,7 +75,7 @@ func historyRows(set *sidecar.Set, history []*sidecar.Revision, pods map[string]
 			notes = append(notes, "pinned")
 		}
 		rows = append(rows, []string{
-			strconv.FormatInt(revision.Number, 10), revision.Name, revision.Labels[sidecar.CustomVersionLabel],
+			strconv.FormatInt(revision.Number, 10), revision.Name, revision.Labels.Get(sidecar.CustomVersionLabel),
 			strconv.Itoa(pods[revision.Name]), strings.Join(images, ","), strings.Join(notes, ","),
 		})
 	}

@@ -3,8 +3,6 @@ package sidecar
 import (
 	"cmp"
 	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // History returns a set's revisions, oldest first, from all those that carry its
@@ -13,7 +11,7 @@ import (
 func History(set *Set, revisions []*Revision) []*Revision {
 	pinned := set.Pinned(revisions)
 	history := slices.DeleteFunc(slices.Clone(revisions), func(r *Revision) bool {
-		return r != pinned && metav1.GetControllerOfNoCopy(&r.ObjectMeta) != nil && !metav1.IsControlledBy(&r.ObjectMeta, set)
+		return r != pinned && r.Owner != "" && r.Owner != set.UID
 	})
 	slices.SortFunc(history, func(a, b *Revision) int {
 		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Name, b.Name))

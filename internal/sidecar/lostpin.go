@@ -3,6 +3,7 @@ package sidecar
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -93,7 +94,7 @@ func (f *Feature) restorePinned(ctx context.Context, s *Set) error {
 	}
 	_, err := f.env.Client.Create(ctx, kube.ControllerRevisions.In(f.system), jsondoc.Encode(appsv1.ControllerRevision{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: pinned.Name, Labels: pinned.Labels, Annotations: pinned.HashAnnotations(),
+			Name: pinned.Name, Labels: maps.Collect(pinned.Labels.All()), Annotations: pinned.HashAnnotations(),
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(s, Resource.GVK())},
 		},
 		Data:     runtime.RawExtension{Raw: pinned.Data()},

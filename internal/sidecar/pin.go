@@ -30,7 +30,7 @@ func (p *Pin) names(r *Revision) bool {
 	if p.RevisionName != "" {
 		return r.Name == p.RevisionName
 	}
-	return p.CustomVersion != "" && r.Labels[CustomVersionLabel] == p.CustomVersion
+	return p.CustomVersion != "" && r.Labels.Get(CustomVersionLabel) == p.CustomVersion
 }
 
 func (p *Pin) String() string {

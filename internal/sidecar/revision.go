@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -24,8 +25,10 @@ const (
 
 // A Revision is a stored ControllerRevision of some set. It is read-only.
 type Revision struct {
-	// ObjectMeta has no annotations. But for the hashes, they are copies of the set's.
-	metav1.ObjectMeta
+	kube.Identity
+	Labels kube.LabelSet
+	// Owner is the UID of its controller. It is empty if it has none.
+	Owner  types.UID
 	Number int64
 	// Hash and ImagelessHash are empty if the revision was stored without them.
 	Hash, ImagelessHash string
@@ -37,12 +40,19 @@ type Revision struct {
 
 // DecodeRevision reads a ControllerRevision. Its data is decoded only when a pod needs it.
 func DecodeRevision(obj *jsondoc.Value) *Revision {
-	r := &Revision{Number: obj.Get("revision").Int(), data: unique.Make(string(sortedKeys(obj.Get("data").Raw())))}
-	metaErr := decodeMeta(obj, &r.ObjectMeta)
-	r.Hash, r.ImagelessHash, r.Annotations = r.Annotations[HashAnnotation], r.Annotations[ImagelessHashAnnotation], nil
+	annotations := obj.Get("metadata", "annotations")
+	r := &Revision{
+		Identity:      kube.IdentityOf(obj),
+		Labels:        kube.LabelSetOf(obj.Get("metadata", "labels")),
+		Owner:         types.UID(kube.ControllerOf(obj).Get("uid").Str()),
+		Number:        obj.Get("revision").Int(),
+		Hash:          annotations.Get(HashAnnotation).Str(),
+		ImagelessHash: annotations.Get(ImagelessHashAnnotation).Str(),
+		data:          unique.Make(string(sortedKeys(obj.Get("data").Raw()))),
+	}
 	r.compiled = sync.OnceValues(func() (*compiledRevision, error) {
 		t, err := decodeTemplate(r.Data())
-		if err := cmp.Or(metaErr, err, t.checkUsable()); err != nil {
+		if err := cmp.Or(err, t.checkUsable()); err != nil {
 			return nil, err
 		}
 		hash, imageless := t.trustedHashes(r.HashAnnotations())
@@ -70,7 +80,7 @@ func (r *Revision) HashAnnotations() map[string]string {
 }
 
 // SetName returns the name of the set that the revision belongs to.
-func (r *Revision) SetName() string { return r.Labels[SetNameLabel] }
+func (r *Revision) SetName() string { return r.Labels.Get(SetNameLabel) }
 
 // NewRevision returns the ControllerRevision that records the set as it is.
 func (s *Set) NewRevision(namespace string, collisionCount int32, number int64) *appsv1.ControllerRevision {

@@ -65,7 +65,7 @@ func decodeSet(obj *jsondoc.Value) *Set {
 	s.latest = sync.OnceValue(func() *compiledRevision {
 		return compileRevision(s.Name, s.latestRevisionName(), s.Template(), s.Hash, s.ImagelessHash)
 	})
-	metaErr := decodeMeta(obj, &s.ObjectMeta)
+	metaErr := s.decodeMeta(obj)
 	// A damaged status reads as empty, and the controller writes it anew.
 	_ = obj.Get("status").Decode(&s.Status)
 	s.Status.Raw = bytes.Clone(obj.Get("status").Raw())
@@ -114,9 +114,9 @@ func (s *Set) releaseTemplate() {
 	}
 }
 
-func decodeMeta(obj *jsondoc.Value, meta *metav1.ObjectMeta) error {
-	err := obj.Get("metadata").Decode(meta)
-	meta.ManagedFields = nil
+func (s *Set) decodeMeta(obj *jsondoc.Value) error {
+	err := obj.Get("metadata").Decode(&s.ObjectMeta)
+	s.ManagedFields = nil
 	if err != nil {
 		return fmt.Errorf("metadata: %w", err)
 	}

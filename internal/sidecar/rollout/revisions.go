@@ -55,10 +55,6 @@ func (c *controller) history(set *sidecar.Set) []*sidecar.Revision {
 	return sidecar.History(set, c.sidecar.RevisionsOf(set.Name))
 }
 
-func owns(set *sidecar.Set, revision *sidecar.Revision) bool {
-	return metav1.IsControlledBy(&revision.ObjectMeta, set)
-}
-
 func nextNumber(history []*sidecar.Revision) int64 {
 	if len(history) == 0 {
 		return 1
@@ -73,7 +69,7 @@ func (c *controller) promote(ctx context.Context, set *sidecar.Set, revision *si
 	if len(validation.IsValidLabelValue(version)) > 0 {
 		version = "" // only a set stored without admission has such a one
 	}
-	if newest && owns(set, revision) && revision.Labels[sidecar.CustomVersionLabel] == version {
+	if newest && revision.Owner == set.UID && revision.Labels.Get(sidecar.CustomVersionLabel) == version {
 		return nil
 	}
 	number := revision.Number
@@ -107,11 +103,11 @@ func (c *controller) syncHistory(ctx context.Context, set *sidecar.Set, latest s
 		var err error
 		switch {
 		case slices.Contains(doomed, revision):
-			err = c.env.Client.Delete(ctx, c.revisionRef(revision.Name), metav1.Preconditions{UID: &revision.UID, ResourceVersion: &revision.ResourceVersion})
+			err = c.env.Client.Delete(ctx, c.revisionRef(revision.Name), revision.Exactly())
 			if err == nil {
 				err = c.awaitDeletion(ctx, revision)
 			}
-		case !owns(set, revision):
+		case revision.Owner != set.UID:
 			err = c.updateRevision(ctx, revision, func(stored *appsv1.ControllerRevision) { adopt(set, stored) })
 		}
 		if err != nil {
@@ -123,7 +119,7 @@ func (c *controller) syncHistory(ctx context.Context, set *sidecar.Set, latest s
 
 // surplus returns the oldest revisions beyond the limit that nothing needs.
 func surplus(set *sidecar.Set, history []*sidecar.Revision, latest string, inUse map[string]bool) []*sidecar.Revision {
-	history = slices.DeleteFunc(slices.Clone(history), func(r *sidecar.Revision) bool { return r.DeletionTimestamp != nil })
+	history = slices.DeleteFunc(slices.Clone(history), func(r *sidecar.Revision) bool { return r.Deleting })
 	excess := len(history) - max(1, int(*set.Spec.RevisionHistoryLimit))
 	if excess <= 0 {
 		return nil
@@ -143,7 +139,7 @@ func (c *controller) revisionRef(name string) kube.Ref {
 // updateRevision fails with a conflict if the revision has changed since it was cached.
 func (c *controller) updateRevision(ctx context.Context, cached *sidecar.Revision, edit func(*appsv1.ControllerRevision)) error {
 	stored, err := c.env.Client.UpdateRevision(ctx, kube.Key{Namespace: c.env.Namespace, Name: cached.Name}, func(revision *appsv1.ControllerRevision) {
-		revision.ResourceVersion = cached.ResourceVersion
+		revision.ResourceVersion = cached.Version
 		edit(revision)
 	})
 	return c.awaitRevision(ctx, stored, err)
@@ -162,7 +158,7 @@ func (c *controller) awaitDeletion(ctx context.Context, revision *sidecar.Revisi
 	ctx, cancel := context.WithTimeout(ctx, deletionTimeout)
 	defer cancel()
 	return c.sidecar.Revisions.Until(ctx, func() bool {
-		cached, _ := c.sidecar.Revisions.Get(kube.Key{Namespace: revision.Namespace, Name: revision.Name})
+		cached, _ := c.sidecar.Revisions.Get(revision.Key())
 		return cached != revision
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/graft/graft/internal/jsondoc"
+	"github.com/graft/graft/internal/kube"
 	"github.com/graft/graft/internal/sidecar"
 )
 
@@ -11,7 +13,7 @@ func TestSurplus(t *testing.T) {
 	var history []*sidecar.Revision
 	for i, name := range strings.Fields("a b c d e") {
 		revision := &sidecar.Revision{Number: int64(i + 1)}
-		revision.Name, revision.Labels = name, map[string]string{sidecar.CustomVersionLabel: "v" + name}
+		revision.Name, revision.Labels = name, kube.LabelSetOf(jsondoc.Encode(map[string]string{sidecar.CustomVersionLabel: "v" + name}).Value())
 		history = append(history, revision)
 	}
 	for _, tc := range []struct{ spec, inUse, want string }{
