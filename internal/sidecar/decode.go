@@ -25,8 +25,8 @@ var specPath = field.NewPath("spec")
 type unknownField struct {
 	path  jsondoc.Path // from spec
 	value jsondoc.Raw
-	// meant is the known field that this is a near miss of, if any.
-	meant string
+	// known holds the fields that may stand in its place.
+	known map[string]reflect.Type
 }
 
 var specShape = sync.OnceValue(jsondoc.ShapeOf[Spec])
@@ -108,7 +108,7 @@ func (s *unknownFieldFinder) walk(value *jsondoc.Value, t reflect.Type, path jso
 			if memberType, known := specFields()[t][key]; known {
 				s.walk(member, memberType, append(path, key))
 			} else if member.Present() {
-				s.unknown = append(s.unknown, unknownField{path.Key(key), bytes.Clone(member.Raw()), nearMiss(key, specFields()[t])})
+				s.unknown = append(s.unknown, unknownField{path.Key(key), bytes.Clone(member.Raw()), specFields()[t]})
 			}
 		}
 	}

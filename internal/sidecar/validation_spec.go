@@ -43,10 +43,10 @@ func checkSet(s *Set) *check {
 // mount writable. Any other unknown field may belong to a newer Kubernetes.
 func (c *check) checkSpelling(unknown []unknownField) {
 	for _, f := range unknown {
-		if f.meant == "" {
+		if meant := nearMiss(f.path[len(f.path)-1], f.known); meant == "" {
 			c.warnf(inSpec(f.path), "unknown field; check its spelling")
 		} else {
-			c.add(field.Forbidden(inSpec(f.path), fmt.Sprintf("unknown field; did you mean %q?", f.meant)))
+			c.add(field.Forbidden(inSpec(f.path), fmt.Sprintf("unknown field; did you mean %q?", meant)))
 		}
 	}
 }
