@@ -1,7 +1,6 @@
 package sidecar
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -66,9 +65,7 @@ func decodeSet(obj *jsondoc.Value) *Set {
 		return compileRevision(s.Name, s.latestRevisionName(), s.Template(), s.Hash, s.ImagelessHash)
 	})
 	metaErr := s.decodeMeta(obj)
-	// A damaged status reads as empty, and the controller writes it anew.
-	_ = obj.Get("status").Decode(&s.Status)
-	s.Status.Raw = bytes.Clone(obj.Get("status").Raw())
+	s.Status = decodeStatus(obj.Get("status"))
 	var spec Spec
 	_, errs := decodeSpec(obj.Get("spec"), &spec)
 	spec.defaultStrategy()

@@ -1,11 +1,11 @@
 package sidecar
 
 import (
-	"encoding/json"
-
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/graft/graft/internal/jsondoc"
 )
 
 // The types of a set's conditions.
@@ -35,9 +35,17 @@ type Status struct {
 	// sidecar. It is stored while NotUpgradablePods is not 0.
 	ResizeRestartsFrom int64 `json:"resizeRestartsFrom,omitempty"`
 
-	// Raw is the status as it was read, or nil if the set has none. The controller
-	// compares with it, so that it also rewrites a value that could not be decoded.
-	Raw json.RawMessage `json:"-"`
+	// Incomplete means that a field is missing from the stored status, or cannot be
+	// decoded. Such a field reads as empty, so the controller has to write it even if it is.
+	Incomplete bool `json:"-"`
+}
+
+func decodeStatus(stored *jsondoc.Value) (s Status) {
+	s.Incomplete = stored.Decode(&s) != nil
+	for key := range jsondoc.Encode(s).Value().Members() {
+		s.Incomplete = s.Incomplete || !stored.Get(key).Present()
+	}
+	return s
 }
 
 // A RefusedPod is a pod that the rollout cannot write to, and why.

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"time"
@@ -77,21 +78,16 @@ func wasComplete(set *sidecar.Set) bool {
 
 // statusPatch returns the merge patch that makes st the status of set, or nil if it is.
 func statusPatch(set *sidecar.Set, st *sidecar.Status) jsondoc.Raw {
-	stored := jsondoc.Raw(set.Status.Raw).Value()
-	doc := kube.PatchAt(set.ResourceVersion)
-	wanted, differs := jsondoc.Encode(st).Value(), false
-	for _, optional := range []string{"updatedReadyPods", "refusedPods", "evictions", "resizeRestartsFrom"} {
-		if stored.Get(optional).Present() && !wanted.Get(optional).Present() {
-			differs = true
-			doc.Set(jsondoc.Path{"status", optional}, jsondoc.Raw("null"))
-		}
-	}
-	for key, value := range wanted.Members() {
-		differs = differs || !jsondoc.Equal(value, stored.Get(key))
-		doc.Set(jsondoc.Path{"status", key}, value.Raw())
-	}
-	if !differs {
+	wanted := jsondoc.Encode(st)
+	if !set.Status.Incomplete && bytes.Equal(wanted, jsondoc.Encode(set.Status)) {
 		return nil
+	}
+	doc := kube.PatchAt(set.ResourceVersion)
+	for _, optional := range []string{"updatedReadyPods", "refusedPods", "evictions", "resizeRestartsFrom"} {
+		doc.Set(jsondoc.Path{"status", optional}, jsondoc.Raw("null"))
+	}
+	for key, value := range wanted.Value().Members() {
+		doc.Set(jsondoc.Path{"status", key}, value.Raw())
 	}
 	return doc.Raw()
 }

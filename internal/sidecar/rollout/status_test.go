@@ -92,3 +92,22 @@ func TestThrottleAllowsABurstAndThenASteadyRate(t *testing.T) {
 		t.Errorf("%d writes in a busy minute, want %d", taken, want)
 	}
 }
+
+func TestIncompleteStatusIsWrittenAgain(t *testing.T) {
+	const counts = `"observedGeneration":2,"matchedPods":0,"updatedPods":0,"readyPods":0,"notUpgradablePods":0,"collisionCount":0`
+	for status, want := range map[string]bool{
+		`{` + counts + `,"missingPods":0}`:                 false,
+		`{` + counts + `,"missingPods":0,"newer":1}`:       false,
+		`{` + counts + `}`:                                 true,
+		`{` + counts + `,"missingPods":null}`:              true,
+		`{` + counts + `,"missingPods":"none"}`:            true,
+		`{` + counts + `,"missingPods":0,"evictions":"x"}`: true,
+	} {
+		stored := jsondoc.Edit(setJSON(cold("proxy:2")).Value())
+		stored.Set(jsondoc.Path{"status"}, jsondoc.Raw(status))
+		set := desiredFrom(stored.Raw()).Set
+		if patch := statusPatch(set, &set.Status); (patch != nil) != want {
+			t.Errorf("the status %s gets the patch %q", status, patch)
+		}
+	}
+}
