@@ -170,11 +170,14 @@ func (b *bench) manySets() {
 	s, n := b.startWithSamples(), size{sets: b.scaled(10000)}
 	measure := func(p *proxy, how string) {
 		b.awaitIdle()
-		b.awaitCached(p, n)
 		b.must(b.admit(n.sets))
-		rss, title := mebibytes(b.graft.Usage().RSS), thousands(n.sets)+" sets, "+how
-		b.limit("RSS with "+title, "%.1f MiB", rss, 128, 64)
-		b.memory = append(b.memory, bar{title, rss, true})
+		title := thousands(n.sets) + " sets, " + how
+		b.limit("RSS with "+title, "%.1f MiB", mebibytes(b.graft.Usage().RSS), 128, 64)
+		// This reads /metrics, where each set has 12 series.
+		b.awaitCached(p, n)
+		scraped := mebibytes(b.graft.Usage().RSS)
+		b.limit("RSS with "+title+", after a scrape", "%.1f MiB", scraped, 128, 64)
+		b.memory = append(b.memory, bar{title, scraped, true})
 	}
 	p := b.filledProxy(s, n)
 	b.startGraft("--kubeconfig", p.kubeconfig)
