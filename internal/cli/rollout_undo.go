@@ -102,7 +102,10 @@ func restore(set *jsondoc.Doc, revision *sidecar.Revision) error {
 	}
 	// The controller labels the latest revision with the set's customVersion. If
 	// the set kept "next", then the revision "stable" would lose its label, and its pin.
-	version := jsondoc.Encode(revision.Labels).Value().Get(sidecar.CustomVersionLabel)
+	var version *jsondoc.Value
+	if label, ok := revision.Labels.Lookup(sidecar.CustomVersionLabel); ok {
+		version = jsondoc.String(label).Value()
+	}
 	setOrRemove(jsondoc.Path{"spec", "customVersion"}, version)
 	setOrRemove(jsondoc.Path{"metadata", "labels", sidecar.CustomVersionLabel}, version)
 	return nil
