@@ -57,7 +57,7 @@ type Cluster struct {
 	live                 *live // nil with no client
 
 	namespaces  *kube.Store[struct{}]
-	limitRanges *kube.Index[*limitRange]
+	limitRanges *kube.Store[*limitRange]
 
 	results map[id]*Result
 	// ownerUIDs holds the UID by which an input's owner reference names each owner.
@@ -105,12 +105,11 @@ func newCluster(options Options) (*Cluster, error) {
 	c.mutators, c.validators = mutate.Table(c.registry), validate.Table(c.registry)
 	c.namespaces = kube.NewStore(stores, kube.Query{Resource: kube.Namespaces, MetadataOnly: true},
 		func(kube.Key, *jsondoc.Value) (struct{}, bool) { return struct{}{}, true })
-	ranges := kube.NewStore(stores, kube.Query{Resource: limitRanges},
+	c.limitRanges = kube.NewStore(stores, kube.Query{Resource: limitRanges},
 		func(key kube.Key, obj *jsondoc.Value) (*limitRange, bool) {
 			r, err := defaults.RangeOf(obj)
 			return &limitRange{key, r}, err == nil
 		})
-	c.limitRanges = kube.NewIndex(ranges, func(r *limitRange) string { return r.key.Namespace })
 
 	if options.Client != nil {
 		c.live = &live{client: options.Client, namespace: options.Namespace, kinds: kinds, forbidden: map[string][]string{}}
@@ -119,7 +118,7 @@ func newCluster(options Options) (*Cluster, error) {
 }
 
 func (c *Cluster) rangesIn(namespace string) []defaults.Range {
-	found := c.limitRanges.Get(namespace)
+	found := c.limitRanges.In(namespace)
 	slices.SortFunc(found, func(a, b *limitRange) int { return cmp.Compare(a.key.Name, b.key.Name) })
 	var ranges []defaults.Range
 	for _, r := range found {

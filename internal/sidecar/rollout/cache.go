@@ -14,9 +14,8 @@ type podCache struct {
 	podsBySet  *podsBySet
 	podCounter *podCounter
 
-	nodeReady          *kube.Store[bool]
-	budgets            *kube.Store[*disruptionBudget]
-	budgetsByNamespace *kube.Index[*disruptionBudget]
+	nodeReady *kube.Store[bool]
+	budgets   *kube.Store[*disruptionBudget]
 }
 
 // newPodCache declares the stores. A pod for which decode returns nil is left out.
@@ -33,7 +32,6 @@ func newPodCache(stores *kube.StoreGroup, decode func(kube.Key, *jsondoc.Value) 
 		return !ready.Present() || ready.Get("status").Is("True"), true
 	})
 	c.budgets = kube.NewStore(stores, kube.Query{Resource: disruptionBudgets}, decodeDisruptionBudget)
-	c.budgetsByNamespace = kube.NewIndex(c.budgets, func(b *disruptionBudget) string { return b.key.Namespace })
 	return c
 }
 

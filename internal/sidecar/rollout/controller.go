@@ -160,7 +160,7 @@ func (c *controller) podChanged(change kube.Change[*pod]) {
 	}
 	// The pod may have been using up a PodDisruptionBudget that another set waits for.
 	released := change.Existed && change.Old.openStep().Open && (moved || !change.New.openStep().Open)
-	if released && len(c.budgetsByNamespace.Get(change.Key.Namespace)) > 0 {
+	if released && len(c.budgets.In(change.Key.Namespace)) > 0 {
 		c.wakeActive()
 	}
 }

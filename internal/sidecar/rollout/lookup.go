@@ -35,7 +35,7 @@ func (f *Feature) desiredOf(set *sidecar.Set, earlier ...*sidecar.Set) *desired 
 func (f *Feature) snapshot(d *desired, barePods int, listBare bool) *snapshot {
 	s := &snapshot{
 		now: time.Now(), barePods: barePods, inScope: f.scopeOf(d.Set), conflicting: f.conflictingSets(d),
-		budgetsIn: memoize(f.budgetsByNamespace.Get),
+		budgetsIn: memoize(f.budgets.In),
 		nodeReady: func(name string) bool {
 			ready, _ := f.nodeReady.Get(kube.Key{Name: name})
 			return ready
