@@ -52,7 +52,7 @@ func (r *report) row(format string, args ...any) {
 
 func (r *report) print() {
 	if r.limits.Len() > 0 {
-		fmt.Print(header("Measure", "Measured", "Limit", "Holds", "Aim"), r.limits.String())
+		fmt.Print(header("Measure", "Measured", "Required", "Holds", "Aim"), r.limits.String())
 	}
 	fmt.Print(r.details.String())
 }
