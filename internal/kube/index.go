@@ -1,14 +1,18 @@
 package kube
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // An Index finds a store's entries by something other than their key. It always
 // agrees with the store.
 type Index[T comparable] struct {
 	mu     *sync.RWMutex // the store's
 	termOf func(T) string
-	// counts says, for each term, how many entries have each value.
-	counts map[string]map[T]int
+	// byTerm holds lists, which are smaller than sets and quicker to copy. Removing a
+	// value searches its list, so a term should be as narrow as one owner or one node.
+	byTerm map[string][]T
 }
 
 // NewIndex declares an index, before the store's group is used. termOf gives the
@@ -17,7 +21,7 @@ type Index[T comparable] struct {
 // It is not a method, because every Store would then need a comparable T. Go would
 // compile Store once for each pointer type, which adds a megabyte to the binary.
 func NewIndex[T comparable](s *Store[T], termOf func(T) string) *Index[T] {
-	index := &Index[T]{mu: &s.mu, termOf: termOf, counts: map[string]map[T]int{}}
+	index := &Index[T]{mu: &s.mu, termOf: termOf, byTerm: map[string][]T{}}
 	s.indexes = append(s.indexes, index.update)
 	return index
 }
@@ -26,43 +30,34 @@ func NewIndex[T comparable](s *Store[T], termOf func(T) string) *Index[T] {
 func (x *Index[T]) Get(term string) []T {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	counts := x.counts[term]
-	if len(counts) == 0 {
-		return nil
-	}
-	values := make([]T, 0, len(counts))
-	for value, count := range counts {
-		for range count {
-			values = append(values, value)
-		}
-	}
-	return values
+	return slices.Clone(x.byTerm[term])
 }
 
 func (x *Index[T]) update(change Change[T]) {
-	if change.Exists {
-		x.adjust(change.New, +1)
-	}
 	if change.Existed {
-		x.adjust(change.Old, -1)
+		x.remove(change.Old)
+	}
+	if change.Exists {
+		x.add(change.New)
 	}
 }
 
-func (x *Index[T]) adjust(value T, by int) {
+func (x *Index[T]) add(value T) {
+	if term := x.termOf(value); term != "" {
+		x.byTerm[term] = append(x.byTerm[term], value)
+	}
+}
+
+func (x *Index[T]) remove(value T) {
 	term := x.termOf(value)
-	if term == "" {
-		return
-	}
-	counts := x.counts[term]
-	if counts == nil {
-		counts = map[T]int{}
-		x.counts[term] = counts
-	}
-	counts[value] += by
-	if counts[value] == 0 {
-		delete(counts, value)
-	}
-	if len(counts) == 0 {
-		delete(x.counts, term)
+	values := x.byTerm[term]
+	at, last := slices.Index(values, value), len(values)-1
+	switch {
+	case at < 0:
+	case last == 0:
+		delete(x.byTerm, term)
+	default:
+		values[at] = values[last]
+		x.byTerm[term] = slices.Delete(values, last, last+1)
 	}
 }
