@@ -14,15 +14,25 @@ func (b *bench) newNodePool() {
 	b.limit("Bytes read for one new NodePool, 300 YurtAppSets in a namespace over 30", "%.1f×", b.number(found[0][1]), 12, 10)
 }
 
+// nodeChange runs the benchmark three times, and takes the median of each change's ratios.
 func (b *bench) nodeChange() {
-	small := map[string]float64{}
-	for _, found := range b.goBenchmark("./internal/daemonset", "NodeChange", "1s", `NodeChange/(\w+)/nodes=(\d+),\S+\s+\d+\s+([\d.]+) ns/op`) {
-		change, nodes, cost := found[1], found[2], b.number(found[3])
-		if nodes == "100" {
-			small[change] = cost
-			continue
+	var changes []string
+	small, ratios := map[string]float64{}, map[string][]float64{}
+	for range 3 {
+		for _, found := range b.goBenchmark("./internal/daemonset", "NodeChange", "0.5s", `NodeChange/(\w+)/nodes=(\d+),\S+\s+\d+\s+([\d.]+) ns/op`) {
+			change, nodes, cost := strings.ReplaceAll(found[1], "_", " "), found[2], b.number(found[3])
+			if small[change] == 0 {
+				changes = append(changes, change)
+			}
+			if nodes == "100" {
+				small[change] = cost
+			} else {
+				ratios[change] = append(ratios[change], cost/small[change])
+			}
 		}
-		b.limit("CPU for one node's change ("+strings.ReplaceAll(change, "_", " ")+"), 1,000 nodes and 100 DaemonSets over 100 and 10", "%.1f×", cost/small[change], 10, 2)
+	}
+	for _, change := range changes {
+		b.limit("CPU for one node's change ("+change+"), 1,000 nodes and 100 DaemonSets over 100 and 10", "%.1f×", median(ratios[change]), 10, 2)
 	}
 }
 

@@ -4,19 +4,14 @@ import (
 	"context"
 	"fmt"
 	"time"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft/graft/internal/kube"
 )
 
-const (
-	workers = 4
-	// nodeDelay, times the number of nodes, is how long a node's change waits for others
-	// to share its sync, which reads every node. With 1,000 nodes that is 2 seconds, so
-	// a site of 50 that loses its link costs each DaemonSet a sync or two, and not 50.
-	nodeDelay = 2 * time.Millisecond
-)
+const workers = 4
 
 // A controller runs on the leader, and syncs one DaemonSet at a time.
 type controller struct {
@@ -31,6 +26,9 @@ type syncState struct {
 	progress
 	expected        expectations
 	noRevisionSince time.Time
+	// lastPlan is nil if the last sync made none, or had something to write.
+	lastPlan *plan
+	changed  changedNodes
 }
 
 // A writeKey names one kind of write on one node. It does not name the pod, so
@@ -49,13 +47,7 @@ func (c *controller) runUntilIdle(ctx context.Context) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer c.metrics.clear()
-	c.nodes.Notify(ctx, c.nodeChanged)
-	c.daemonSets.Notify(ctx, c.daemonSetChanged)
-	c.pods.Notify(ctx, eitherSide(func(_ kube.Key, p *pod) { c.podChanged(p) }))
-	c.jobs.Notify(ctx, eitherSide(func(_ kube.Key, j *job) { c.jobChanged(j) }))
-	c.revisions.Notify(ctx, eitherSide(func(key kube.Key, r *revision) {
-		c.queue.Add(kube.Key{Namespace: key.Namespace, Name: r.ownerName})
-	}))
+	c.follow(ctx)
 	if c.isIdle() {
 		return // the last DaemonSet went while the stores were being listed
 	}
@@ -66,6 +58,17 @@ func (c *controller) runUntilIdle(ctx context.Context) {
 		}
 		return err
 	})
+}
+
+// follow queues the DaemonSets that the stores' changes concern, until ctx ends.
+func (c *controller) follow(ctx context.Context) {
+	c.nodes.Notify(ctx, c.nodeChanged)
+	c.daemonSets.Notify(ctx, c.daemonSetChanged)
+	c.pods.Notify(ctx, eitherSide(func(_ kube.Key, p *pod) { c.podChanged(p) }))
+	c.jobs.Notify(ctx, eitherSide(func(_ kube.Key, j *job) { c.jobChanged(j) }))
+	c.revisions.Notify(ctx, eitherSide(func(key kube.Key, r *revision) {
+		c.queue.Add(kube.Key{Namespace: key.Namespace, Name: r.ownerName})
+	}))
 }
 
 func eitherSide[T any](handle func(kube.Key, T)) func(kube.Change[T]) {
@@ -80,44 +83,46 @@ func eitherSide[T any](handle func(kube.Key, T)) func(kube.Change[T]) {
 }
 
 func (c *controller) daemonSetChanged(change kube.Change[*daemonSet]) {
-	if change.Existed && change.Exists && change.Old.generation == change.New.generation {
-		c.queue.Add(change.Key)
-	} else {
+	switch {
+	case !change.Existed || !change.Exists || change.Old.generation != change.New.generation:
 		c.queue.AddNow(change.Key)
+	case change.Old.strategy != change.New.strategy:
+		c.enqueue(change.Key, everyNode) // changes are not noted while there is no strategy
+	default:
+		c.queue.Add(change.Key)
 	}
 }
 
 func (c *controller) nodeChanged(change kube.Change[*node]) {
 	for _, key := range c.affectedBy(change) {
-		c.enqueueForNode(key)
+		c.enqueue(key, unique.Make(change.Key.Name))
 	}
 }
 
-func (c *controller) enqueueForNode(daemonSet kube.Key) {
-	c.queue.AddAfter(daemonSet, time.Duration(c.nodes.Len())*nodeDelay)
+// enqueue asks for a sync of a DaemonSet that reads a node again. A first sync reads them all.
+func (c *controller) enqueue(daemonSet kube.Key, changed nodeName) {
+	if state := c.syncStates.Get(daemonSet); state != nil {
+		state.changed.add(changed)
+	}
+	c.queue.Add(daemonSet)
 }
 
-// affectedBy returns the DaemonSets whose plans a node's change can alter. Only
-// those are synced, because a sync reads every node.
+// affectedBy returns the DaemonSets whose plans a node's change can alter.
 func (c *controller) affectedBy(change kube.Change[*node]) (keys []kube.Key) {
 	was, now := change.Old, change.New
 	if change.Existed && change.Exists && was.equal(now) {
 		return nil // a heartbeat
 	}
-	type owner struct {
-		namespace string
-		uid       types.UID
-	}
 	pods := c.podsByNode.Get(change.Key.Name)
-	podsByOwner := make(map[owner][]*pod, len(pods))
+	podsByOwner := make(map[ownerID][]*pod, len(pods))
 	for _, p := range pods {
-		o := owner{p.Namespace, p.traits().owner}
-		podsByOwner[o] = append(podsByOwner[o], p)
+		owner := p.traits().owner
+		podsByOwner[owner] = append(podsByOwner[owner], p)
 	}
 	v := view{now: time.Now()}
 	for key, ds := range c.daemonSets.All() {
 		v.ds = ds
-		if ds.strategy != "" && v.isAffectedBy(was, now, podsByOwner[owner{ds.Namespace, ds.UID}]) {
+		if ds.strategy != "" && v.isAffectedBy(was, now, podsByOwner[ds.id]) {
 			keys = append(keys, key)
 		}
 	}
@@ -132,14 +137,8 @@ func (c *controller) podChanged(p *pod) {
 		}
 		return
 	}
-	if ds, ok := c.daemonSets.Get(owner); !ok || ds.strategy == "" && !p.hasOTAConditions() {
-		return
-	}
-	// When a node goes offline, Kubernetes marks each of its pods as well.
-	if n, ok := c.nodes.Get(kube.Key{Name: p.node.Value()}); ok && !n.ready {
-		c.enqueueForNode(owner)
-	} else {
-		c.queue.Add(owner)
+	if ds, ok := c.daemonSets.Get(owner); ok && (ds.strategy != "" || p.hasOTAConditions()) {
+		c.enqueue(owner, p.node)
 	}
 }
 

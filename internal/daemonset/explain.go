@@ -1,7 +1,6 @@
 package daemonset
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,8 +22,8 @@ func (f *Feature) Explain(_ context.Context, obj *jsondoc.Value) ([]feature.Find
 	switch {
 	case kube.DaemonSets.Holds(obj):
 		ds := decodeDaemonSet(obj)
-		if stored, ok := f.daemonSets.Get(ds.Key()); ok {
-			ds.UID = cmp.Or(ds.UID, stored.UID) // a manifest has none
+		if stored, ok := f.daemonSets.Get(ds.Key()); ok && ds.UID == "" {
+			ds.id = stored.id // a manifest has no UID
 		}
 		return []feature.Finding{f.explain(ds, explainRollout)}, nil
 	case kube.Pods.Holds(obj):
@@ -32,7 +31,7 @@ func (f *Feature) Explain(_ context.Context, obj *jsondoc.Value) ([]feature.Find
 		if !ok || p.ofJob || p.node == noNode {
 			return nil, nil
 		}
-		if ds, ok := f.daemonSets.Get(p.ownerKey()); ok && ds.UID == p.traits().owner {
+		if ds, ok := f.daemonSets.Get(p.ownerKey()); ok && ds.id == p.traits().owner {
 			return []feature.Finding{f.explain(ds, func(v *view) (string, []string) { return explainPod(v, p) })}, nil
 		}
 	}

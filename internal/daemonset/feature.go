@@ -40,8 +40,8 @@ func New(env feature.Env) *Feature {
 	f.pods = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.Pods}, f.decodeCachedPod)
 	f.nodes = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.Nodes}, decodeNode)
 	f.jobs = kube.NewStore(f.leaderStores, kube.Query{Resource: kube.Jobs}, decodeJob)
-	f.revisionsByOwner = kube.NewIndex(f.revisions, func(r *revision) string { return ownerTerm(r.namespace, r.owner) })
-	f.podsByOwner = kube.NewIndex(f.pods, func(p *pod) string { return ownerTerm(p.Namespace, p.traits().owner) })
+	f.revisionsByOwner = kube.NewIndex(f.revisions, func(r *revision) string { return r.owner.Value() })
+	f.podsByOwner = kube.NewIndex(f.pods, func(p *pod) string { return p.traits().owner.Value() })
 	f.podsByNode = kube.NewIndex(f.pods, func(p *pod) string { return p.node.Value() })
 	return f
 }
@@ -68,13 +68,16 @@ func Warnings(obj *jsondoc.Value) []string { return settingsOf(obj).warnings }
 
 // viewOf reads what the stores know of a DaemonSet. The view's hash is empty if that is not known yet.
 func (f *Feature) viewOf(ds *daemonSet, expected expectations) *view {
-	owned := ownerTerm(ds.Namespace, ds.UID)
-	v := &view{ds: ds, now: time.Now(), pods: f.podsByOwner.Get(owned)}
+	v := &view{ds: ds, now: time.Now(), pods: f.podsByOwner.Get(ds.id.Value())}
 	v.expected = expected.pending(v.pods, v.now)
 	if ds.strategy != "" {
-		v.hash, v.nodes = targetHash(ds, f.revisionsByOwner.Get(owned)), f.nodes.List()
+		v.hash, v.nodes = f.hashOf(ds), f.nodes.List()
 	}
 	return v
+}
+
+func (f *Feature) hashOf(ds *daemonSet) string {
+	return targetHash(ds, f.revisionsByOwner.Get(ds.id.Value()))
 }
 
 // jobFor returns the Job that pulls a revision's images for p, if there is one, and its pods.
@@ -83,5 +86,5 @@ func (f *Feature) jobFor(p *pod, hash string) (*job, []*pod) {
 	if !ok {
 		return nil, nil
 	}
-	return j, f.podsByOwner.Get(ownerTerm(j.Namespace, j.UID))
+	return j, f.podsByOwner.Get(j.id.Value())
 }

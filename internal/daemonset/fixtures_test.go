@@ -100,6 +100,9 @@ func scene(budgetText string, phrases ...string) *view {
 			Identity: kube.Identity{Name: name, UID: types.UID(name), Version: "1", Deleting: has("terminating")},
 			node:     n.name, sharedTraits: ofRevision("old", "1"), ready: !has("unready"), readyChanged: epoch.Add(-time.Hour),
 		}
+		if !has("empty") {
+			v.pods = append(v.pods, p)
+		}
 		for word, change := range map[string]func(){
 			"current":         func() { p.sharedTraits = ofRevision("new", p.traits().generation) },
 			"same-generation": func() { p.sharedTraits = ofRevision(p.traits().hash, "2") },
@@ -115,9 +118,6 @@ func scene(budgetText string, phrases ...string) *view {
 			if has(word) {
 				change()
 			}
-		}
-		if !has("empty") {
-			v.pods = append(v.pods, p)
 		}
 	}
 	return v

@@ -44,6 +44,6 @@ func (f *Feature) mayHaveConditionsLeft(ctx context.Context) bool {
 // isIdle reports whether no DaemonSet opts in, and none has conditions to be removed from its pods.
 func (f *Feature) isIdle() bool {
 	return !f.anyOptsIn() && !slices.ContainsFunc(f.daemonSets.List(), func(ds *daemonSet) bool {
-		return !ds.Deleting && slices.ContainsFunc(f.podsByOwner.Get(ownerTerm(ds.Namespace, ds.UID)), (*pod).hasOTAConditions)
+		return !ds.Deleting && slices.ContainsFunc(f.podsByOwner.Get(ds.id.Value()), (*pod).hasOTAConditions)
 	})
 }

@@ -18,6 +18,8 @@ type view struct {
 	nodes    []*node
 	expected expectations
 	now      time.Time
+	// rest is set if pods and nodes are only those of some nodes. It is the last plan, without those nodes.
+	rest *plan
 }
 
 func (v *view) isCurrent(p *pod) bool {
@@ -74,39 +76,27 @@ func (v *view) isAffectedBy(was, now *node, pods []*pod) bool {
 	return was == nil || now == nil || was.ready != now.ready || v.ds.placement.admits(was) != v.ds.placement.admits(now)
 }
 
-// A nodeState is where one node is in a rollout.
-type nodeState int
-
-const (
-	updated       nodeState = iota
-	cutOff                  // offline, perhaps because of the new pod; see isCutOff
-	offline                 // not ready, or gone
-	noPod                   // no live pod
-	severalPods             // several live pods
-	starting                // a current pod that is not available
-	failing                 // an old pod that is not Ready
-	unschedulable           // an old pod that Kubernetes would not create again
-	outdated                // an old pod that is Ready
-	numNodeStates
-)
-
 // A plan is the state of a rollout and its next step.
 type plan struct {
-	nodes   [numNodeStates][]string // in no order
+	goal    planGoal
+	nodes   nodesByState
 	total   int
 	budget  int
-	down    int           // ready nodes without an available pod, and those that are cut off
-	replace []*pod        // to delete now, in this order
-	wake    time.Duration // until a pod becomes available; 0 if none will by itself
+	down    int       // ready nodes without an available pod, and those that are cut off
+	replace []*pod    // to delete now, in this order
+	wakeAt  time.Time // when a pod becomes available; zero if none will by itself
+	// transient is set if the states do not tell everything about some node, such as
+	// that its old pod is down. The next plan then has to read every node again.
+	transient bool
 }
 
 // nodePods is a node and the DaemonSet's pods on it.
 type nodePods struct {
-	name    nodeName
-	node    *node // nil if the Node is gone
-	pod     *pod  // a live one
-	live    int
-	current *pod // a current one, which may be terminating
+	name   nodeName
+	node   *node // nil if the Node is gone
+	pod    *pod  // a live one
+	live   int
+	cutOff *pod // one that isCutOff, which may be terminating
 }
 
 // A candidate is a Ready old pod, which may go only within the budget.
@@ -128,22 +118,33 @@ const (
 // planRollout decides which pods to delete now. It never picks a Ready pod if
 // that would leave more ready nodes without one than the budget allows.
 func planRollout(v *view) *plan {
-	nodes := v.podsByNode()
-	p := &plan{total: len(nodes), budget: v.ds.budget.of(len(nodes))}
+	p := &plan{goal: goalOf(v.ds, v.hash), transient: len(v.expected) > 0}
+	if v.rest != nil {
+		p.nodes, p.wakeAt = v.rest.nodes, v.rest.wakeAt
+	}
+	var read nodesByState
 	var candidates []candidate
-	for _, s := range nodes {
+	for _, s := range v.podsByNode() {
 		state := v.stateOf(s)
-		p.nodes[state] = append(p.nodes[state], s.name.Value())
-		available := p.count(v, s)
+		read[state] = append(read[state], s.name.Value())
+		available := p.count(v, s, state)
 		switch state {
 		case cutOff:
-			p.down++
+			p.transient = p.transient || s.cutOff.ready // time may yet show that it was available
 		case failing:
 			p.replace = append(p.replace, s.pod)
 		case outdated:
 			candidates = append(candidates, candidateOf(s.pod, available, v.expected.outcome(s.pod)))
 		}
 	}
+	p.nodes.add(read)
+	for state, names := range p.nodes {
+		p.total += len(names)
+		if nodeState(state).isDown() {
+			p.down += len(names)
+		}
+	}
+	p.budget = v.ds.budget.of(p.total)
 	if v.ds.strategy != rolling {
 		p.replace = nil
 		return p
@@ -152,6 +153,11 @@ func planRollout(v *view) *plan {
 	p.replace = p.replace[:min(len(p.replace), maxWritesPerSync)]
 	p.spend(candidates)
 	return p
+}
+
+// hasPodsToReplace also counts the outdated pods that the view left out, which replace lacks.
+func (p *plan) hasPodsToReplace() bool {
+	return len(p.replace) > 0 || p.goal.strategy == rolling && len(p.nodes[outdated]) > 0 && p.down < p.budget
 }
 
 // podsByNode lists the nodes that have a pod, and the ready ones that should.
@@ -167,9 +173,6 @@ func (v *view) podsByNode() []nodePods {
 			at, position[p.node] = len(nodes), len(nodes)
 			nodes = append(nodes, nodePods{name: p.node})
 		}
-		if v.isCurrent(p) {
-			nodes[at].current = p
-		}
 		if !p.Deleting && v.expected.outcome(p) != deleted {
 			nodes[at].pod = p
 			nodes[at].live++
@@ -182,13 +185,18 @@ func (v *view) podsByNode() []nodePods {
 			nodes = append(nodes, nodePods{name: n.name, node: n})
 		}
 	}
+	for _, p := range v.pods {
+		if at, known := position[p.node]; known && v.isCutOff(p, nodes[at].node) && v.isCurrent(p) {
+			nodes[at].cutOff = p
+		}
+	}
 	return nodes
 }
 
 func (v *view) stateOf(s nodePods) nodeState {
 	current := s.live == 1 && v.isCurrent(s.pod)
 	switch {
-	case s.current != nil && v.isCutOff(s.current, s.node):
+	case s.cutOff != nil:
 		return cutOff
 	case !s.node.online() && current:
 		return updated
@@ -212,19 +220,19 @@ func (v *view) stateOf(s nodePods) nodeState {
 	return outdated
 }
 
-// count reports whether a node is ready and has an available pod. A ready node without one counts as down.
-func (p *plan) count(v *view, s nodePods) (available bool) {
-	if !s.node.online() {
+// count reports whether a node is ready and has an available pod. A ready node without
+// one is down, and count adds it unless its state says so already.
+func (p *plan) count(v *view, s nodePods, state nodeState) (available bool) {
+	if !s.node.online() || s.live != 1 {
 		return false
 	}
-	if s.live == 1 {
-		var left time.Duration
-		if available, left = v.availability(s.pod); left > 0 && (p.wake == 0 || left < p.wake) {
-			p.wake = left
-		}
+	available, left := v.availability(s.pod)
+	if at := v.now.Add(left); left > 0 && (p.wakeAt.IsZero() || at.Before(p.wakeAt)) {
+		p.wakeAt = at
 	}
-	if !available || v.expected.outcome(s.pod) == unconfirmed {
+	if !state.isDown() && (!available || v.expected.outcome(s.pod) == unconfirmed) {
 		p.down++
+		p.transient = true
 	}
 	return available
 }

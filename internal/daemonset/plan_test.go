@@ -27,6 +27,7 @@ func TestPlanRollout(t *testing.T) {
 		{"offline nodes neither block nor lose pods", "1", []string{"offline", "offline unready", "offline current unready", ""}, "d"},
 		{"a node that went offline under a new pod keeps its place", "1", []string{"offline started unready", ""}, ""},
 		{"even if that pod is deleted", "1", []string{"offline started unready terminating", ""}, ""},
+		{"or has another beside it", "1", []string{"offline started unready twin", ""}, ""},
 		{"but not if the pod was available", "1", []string{"offline started", ""}, "b"},
 		{"or never started", "1", []string{"offline same-generation unready", ""}, "b"},
 		{"or the Node is deleted", "1", []string{"gone started unready", ""}, "b"},
@@ -73,8 +74,8 @@ func TestOTADeletesNothing(t *testing.T) {
 }
 
 func TestPlanWakesWhenMinReadySecondsRunsOut(t *testing.T) {
-	if p := planRollout(scene("1", "current young", "")); p.wake != 7*time.Second {
-		t.Errorf("wakes in %v, want 7s", p.wake)
+	if p := planRollout(scene("1", "current young", "")); p.wakeAt.Sub(epoch) != 7*time.Second {
+		t.Errorf("wakes in %v, want 7s", p.wakeAt.Sub(epoch))
 	}
 }
 
@@ -106,7 +107,8 @@ func TestExpectations(t *testing.T) {
 
 func TestSummary(t *testing.T) {
 	p := &plan{total: 44}
-	p.nodes[updated], p.nodes[offline] = make([]string, 41), []string{"edge-12", "edge-7", "edge-9"}
+	p.nodes.add(nodesByState{updated: make([]string, 41), offline: {"edge-12", "edge-7"}})
+	p.nodes.add(nodesByState{offline: {"edge-9"}})
 	if got, want := p.summary(5), "41 of 44 nodes updated; waiting for edge-7, edge-9, edge-12 (not ready)"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -250,19 +252,6 @@ func TestANodeChangeIsSkippedOnlyIfThePlanStaysTheSame(t *testing.T) {
 	}
 	if skipped < 30 {
 		t.Errorf("only %d changes were skipped", skipped)
-	}
-}
-
-func TestListNamesPicksTheFirstInAnyOrder(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 20 {
-		var names []string
-		for _, i := range random.Perm(120) {
-			names = append(names, fmt.Sprint("edge-", i+8))
-		}
-		if got, want := listNames(names, 3), "edge-8, edge-9, edge-10 and 117 more"; got != want {
-			t.Fatalf("got %q, want %q", got, want)
-		}
 	}
 }
 

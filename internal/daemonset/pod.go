@@ -8,8 +8,6 @@ import (
 	"time"
 	"unique"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
 )
@@ -30,7 +28,7 @@ type pod struct {
 
 // traits are what a pod has in common with most others of its owner and revision.
 type traits struct {
-	owner                   types.UID
+	owner                   ownerID
 	ownerName               string
 	hash, generation        string
 	needUpgrade, imageReady condition
@@ -61,7 +59,7 @@ func decodePod(key kube.Key, obj *jsondoc.Value) (*pod, bool) {
 	p := &pod{
 		Identity: kube.IdentityOf(obj),
 		sharedTraits: unique.Make(traits{
-			owner:       types.UID(shortText(owner.Get("uid"))),
+			owner:       ownerIDOf(key.Namespace, owner.Get("uid")),
 			ownerName:   shortText(owner.Get("name")),
 			hash:        shortText(labels.Get(hashLabel)),
 			generation:  shortText(labels.Get(generationLabel)),

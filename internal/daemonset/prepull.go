@@ -19,6 +19,7 @@ const (
 // A job pulls the new images onto one pod's node.
 type job struct {
 	kube.Identity
+	id       ownerID
 	podName  string
 	complete bool
 	failure  string // the reason, once it has failed
@@ -31,6 +32,7 @@ func decodeJob(key kube.Key, obj *jsondoc.Value) (*job, bool) {
 	}
 	j := &job{
 		Identity: kube.IdentityOf(obj),
+		id:       ownerIDOf(key.Namespace, obj.Get("metadata", "uid")),
 		podName:  shortText(obj.Get("metadata", "ownerReferences", "0", "name")),
 		complete: kube.ConditionOf(obj, "Complete").Get("status").Is("True"),
 		reported: obj.Get("metadata", "annotations", reportedAnnotation).Present(),

@@ -2,7 +2,6 @@ package daemonset
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,7 +39,7 @@ func (p *plan) summary(maxNames int) string {
 	var waits []string
 	for s := updated + 1; s < numNodeStates; s++ {
 		if len(p.nodes[s]) > 0 {
-			waits = append(waits, fmt.Sprintf("%s (%s)", listNames(p.nodes[s], maxNames), nodeStateNames[s].why))
+			waits = append(waits, fmt.Sprintf("%s (%s)", message.List(p.nodes[s], ", ", maxNames), nodeStateNames[s].why))
 		}
 	}
 	text := fmt.Sprintf("%d of %d nodes updated", len(p.nodes[updated]), p.total)
@@ -48,33 +47,6 @@ func (p *plan) summary(maxNames int) string {
 		text += "; waiting for " + strings.Join(waits, "; ")
 	}
 	return text
-}
-
-// listNames names the first few in order, and counts the rest. It sorts only those
-// few, because every sync lists thousands.
-func listNames(names []string, limit int) string {
-	names = slices.Clone(names)
-	first := names[:min(limit, len(names))]
-	slices.SortFunc(first, compareNames)
-	for _, name := range names[len(first):] {
-		if compareNames(name, first[limit-1]) < 0 {
-			first[limit-1] = name
-			slices.SortFunc(first, compareNames)
-		}
-	}
-	return message.List(names, ", ", limit)
-}
-
-// compareNames puts edge-9 before edge-12.
-func compareNames(a, b string) int {
-	isDigit := func(r rune) bool { return '0' <= r && r <= '9' }
-	if order := strings.Compare(strings.TrimRightFunc(a, isDigit), strings.TrimRightFunc(b, isDigit)); order != 0 {
-		return order
-	}
-	if len(a) != len(b) {
-		return len(a) - len(b)
-	}
-	return strings.Compare(a, b)
 }
 
 // unfinished counts the ready nodes that the rollout has yet to update.

@@ -2,9 +2,11 @@ package daemonset
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/graft/graft/internal/feature"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/message"
 )
 
 // ReportedResources implements feature.Reporter.
@@ -89,7 +91,8 @@ func (v *view) rollout() *feature.Rollout {
 	}
 	r.Stalled = stuck > 0 && moving == 0
 	if len(awaited) > 0 {
-		r.Message += "; not available: pod " + listNames(awaited, namesInEvent)
+		slices.SortFunc(awaited, compareNames)
+		r.Message += "; not available: pod " + message.List(awaited, ", ", namesInEvent)
 	}
 	return r
 }

@@ -20,6 +20,8 @@ import (
 type largeCluster struct {
 	nodes, daemonSets int
 	podHash           string
+	// rolling makes the strategy AdvancedRollingUpdate. One more node, which has no pods, then uses up the budget.
+	rolling bool
 	// objects holds each resource's JSON, in which OWNER, NODE and SERIAL stand for numbers.
 	objects    map[string]string
 	nodeEvents chan string
@@ -40,12 +42,16 @@ func (l largeCluster) follow(b *testing.B) *controller {
 		"uid: pod-x", "uid: 00000000-0000-0000-0000-000SERIAL", "nodeName: x", "nodeName: ip-10-0-NODE.eu-west-1.internal",
 		`"7"`, "SERIAL", "labels: {", "labels: {pod-template-generation: '"+generation+"', ",
 		"spec: {containers", "spec: {nodeSelector: {kubernetes.io/os: linux}, containers")
+	annotations := strategyAnnotation + ": Auto, " + budgetAnnotation + ": '1'"
+	pod := strings.Replace(podYAML("x", l.podHash), "name: agent-x", "name: agent-SERIAL", 1)
+	if !l.rolling {
+		annotations = strategyAnnotation + ": OTA"
+		pod = strings.Replace(pod, "conditions: [", fmt.Sprintf("conditions: [{type: %s, status: %q, message: %q}, ",
+			needUpgradeCondition, map[string]string{"old": "True", "new": "False"}[l.podHash], revisionMessage("new")), 1)
+	}
 	l.objects = map[string]string{"nodes": largeNode}
 	for resource, text := range map[string]string{
-		"daemonsets":          daemonSetYAML(strategyAnnotation + ": OTA, " + generationAnnotation + ": '2'"),
-		"controllerrevisions": revisionYAML,
-		"pods": strings.NewReplacer("name: agent-x", "name: agent-SERIAL", "conditions: [", fmt.Sprintf("conditions: [{type: %s, status: %q, message: %q}, ",
-			needUpgradeCondition, map[string]string{"old": "True", "new": "False"}[l.podHash], revisionMessage("new"))).Replace(podYAML("x", l.podHash)),
+		"daemonsets": daemonSetYAML(annotations + ", " + generationAnnotation + ": '2'"), "controllerrevisions": revisionYAML, "pods": pod,
 	} {
 		l.objects[resource] = string(parse(b, numbered.Replace(text)).Raw())
 	}
@@ -99,6 +105,9 @@ func (l largeCluster) list(out io.Writer, resource string) {
 		}
 		fmt.Fprint(out, numberedObject(l.objects[resource], i*l.daemonSets/count, i%l.nodes, i))
 	}
+	if resource == "nodes" && l.rolling {
+		fmt.Fprint(out, ",", numberedObject(largeNode, 0, l.nodes, count))
+	}
 	fmt.Fprint(out, "]}")
 }
 
@@ -107,21 +116,25 @@ func (l largeCluster) list(out io.Writer, resource string) {
 func BenchmarkNodeChange(b *testing.B) {
 	for _, change := range []struct {
 		name, from, to, podHash string
-		together                int // how many changes come within the delay, and so share their syncs
+		rolling                 bool
 	}{
-		{"heartbeat", "00:00:00Z", "00:05:00Z", "new", 1},
-		{"label", `"rack":"a"`, `"rack":"b"`, "new", 1},
-		{"offline", `"True"`, `"Unknown"`, "new", 1},
-		{"offline_in_rollout", `"True"`, `"Unknown"`, "old", 1},
-		{"site_offline_in_rollout", `"True"`, `"Unknown"`, "old", 50},
+		{"heartbeat", "00:00:00Z", "00:05:00Z", "new", false},
+		{"label", `"rack":"a"`, `"rack":"b"`, "new", false},
+		{"offline", `"True"`, `"Unknown"`, "new", false},
+		{"offline_in_a_rolling_update", `"True"`, `"Unknown"`, "old", true},
+		{"offline_in_an_OTA_update", `"True"`, `"Unknown"`, "old", false},
 	} {
 		for _, size := range []largeCluster{{nodes: 100, daemonSets: 10}, {nodes: 1000, daemonSets: 100}} {
 			b.Run(fmt.Sprintf("%s/nodes=%d,daemonsets=%d", change.name, size.nodes, size.daemonSets), func(b *testing.B) {
-				size.podHash, size.nodeEvents = change.podHash, make(chan string)
+				size.podHash, size.rolling, size.nodeEvents = change.podHash, change.rolling, make(chan string)
 				c, affected := size.follow(b), make(chan []kube.Key)
 				c.nodes.Notify(b.Context(), func(change kube.Change[*node]) {
 					if !change.Listed {
-						affected <- c.affectedBy(change)
+						keys := c.affectedBy(change)
+						for _, key := range keys {
+							c.enqueue(key, change.New.name)
+						}
+						affected <- keys
 					}
 				})
 				// Every node changes in turn, and then changes back.
@@ -131,22 +144,21 @@ func BenchmarkNodeChange(b *testing.B) {
 						events = append(events, `{"type":"MODIFIED","object":`+numberedObject(text, 0, n, size.nodes+len(events))+"}\n")
 					}
 				}
-				sent, syncs, queued := 0, 0, map[kube.Key]bool{}
+				sent, syncs := 0, 0
+				sync := func(key kube.Key) {
+					if err := c.sync(b.Context(), key); err != nil {
+						b.Fatal(err)
+					}
+				}
+				for _, ds := range c.daemonSets.List() {
+					sync(ds.Key())
+				}
 				b.ReportAllocs()
 				for b.Loop() {
 					size.nodeEvents <- events[sent%len(events)]
 					sent++
 					for _, key := range <-affected {
-						queued[key] = true
-					}
-					if sent%change.together > 0 {
-						continue
-					}
-					for key := range queued {
-						delete(queued, key)
-						if err := c.sync(b.Context(), key); err != nil {
-							b.Fatal(err)
-						}
+						sync(key)
 						syncs++
 					}
 				}

@@ -40,9 +40,9 @@ func (c *controller) sync(ctx context.Context, key kube.Key) error {
 	}
 	c.metrics.showSettings(ds)
 	state := c.syncStates.For(key, ds.UID)
-	v := c.viewOf(ds, state.expected)
+	v := c.nextView(ds, state)
 	state.expected = v.expected
-	err := c.syncConditions(ctx, v)
+	settled, err := c.syncConditions(ctx, v)
 	switch {
 	case ds.strategy == "":
 		state.progress, state.noRevisionSince = progress{}, time.Time{}
@@ -52,8 +52,10 @@ func (c *controller) sync(ctx context.Context, key kube.Key) error {
 		state.noRevisionSince = time.Time{}
 		p := planRollout(v)
 		c.report(v, p, state)
-		if slices.ContainsFunc(p.replace, func(old *pod) bool { return c.isDue(ds, deleteOf(ds, old)) }) {
+		if p.hasPodsToReplace() {
 			err = errors.Join(err, c.replacePods(ctx, ds, state))
+		} else if settled {
+			state.lastPlan = p
 		}
 	}
 	return err
@@ -99,16 +101,20 @@ func (c *controller) report(v *view, p *plan, state *syncState) {
 	}
 	c.metrics.showPlan(v.ds, p)
 	c.metrics.showStalled(v.ds, stalled)
-	for _, delay := range []time.Duration{p.wake, eventIn, stalledIn} {
+	for _, delay := range []time.Duration{p.wakeAt.Sub(v.now), eventIn, stalledIn} {
 		if delay > 0 {
 			c.queue.AddAfter(v.ds.Key(), delay)
 		}
 	}
 }
 
-// replacePods deletes the pods of a fresh plan. It first confirms the DaemonSet,
-// so that a rollback or a smaller budget counts at once.
+// replacePods deletes the pods of a fresh plan that has read every node. If any is due, it
+// first confirms the DaemonSet, so that a rollback or a smaller budget counts at once.
 func (c *controller) replacePods(ctx context.Context, cached *daemonSet, state *syncState) error {
+	isDue := func(old *pod) bool { return c.isDue(cached, deleteOf(cached, old)) }
+	if v := c.viewOf(cached, state.expected); v.hash == "" || !slices.ContainsFunc(planRollout(v).replace, isDue) {
+		return nil
+	}
 	ds, _, err := c.confirm(ctx, cached)
 	if ds == nil {
 		return err
@@ -123,7 +129,7 @@ func (c *controller) replacePods(ctx context.Context, cached *daemonSet, state *
 			c.queue.Add(ds.Key())
 			break
 		}
-		if !c.isDue(ds, deleteOf(ds, old)) {
+		if !isDue(old) {
 			continue
 		}
 		if err := c.deletePod(ctx, v, old); err != nil {

@@ -14,13 +14,15 @@ import (
 	"github.com/graft/graft/internal/kube"
 )
 
-// syncConditions keeps the pod conditions and pre-pulls of the OTA strategy. Under any other it removes the conditions.
-func (c *controller) syncConditions(ctx context.Context, v *view) error {
+// syncConditions keeps the pod conditions and pre-pulls of the OTA strategy. Under any other
+// it removes the conditions. It reports whether the pods were settled, and so needed no write.
+func (c *controller) syncConditions(ctx context.Context, v *view) (settled bool, _ error) {
 	if v.ds.strategy == ota && v.hash == "" {
-		return nil
+		return false, nil
 	}
 	inputs := sync.OnceValues(func() (*pullInputs, error) { return c.readPullInputs(ctx, v) })
 	var results []error
+	settled = true
 	for _, p := range v.pods {
 		if len(results) == maxWritesPerSync {
 			c.queue.Add(v.ds.Key())
@@ -29,12 +31,14 @@ func (c *controller) syncConditions(ctx context.Context, v *view) error {
 		if v.expected.outcome(p) != untouched {
 			continue
 		}
-		if w, send := c.nextWrite(ctx, v, p, inputs); send != nil && c.isDue(v.ds, w) {
+		w, send := c.nextWrite(ctx, v, p, inputs)
+		settled = settled && send == nil
+		if send != nil && c.isDue(v.ds, w) {
 			err := send()
 			results = append(results, c.recordResult(ctx, v.ds, w, err))
 		}
 	}
-	return errors.Join(results...)
+	return settled, errors.Join(results...)
 }
 
 // nextWrite returns the write that a pod needs now, and the function that sends it. That is nil if it needs none.

@@ -7,7 +7,6 @@ import (
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -42,6 +41,7 @@ func transitionTime(condition *jsondoc.Value) time.Time {
 type daemonSet struct {
 	kube.Identity
 	settings
+	id                 ownerID
 	generation         int64
 	templateGeneration string
 	minReady           time.Duration
@@ -56,6 +56,7 @@ func decodeDaemonSet(obj *jsondoc.Value) *daemonSet {
 	ds := &daemonSet{
 		Identity:           kube.IdentityOf(obj),
 		settings:           settingsOf(obj),
+		id:                 ownerIDOf(kube.KeyOf(obj).Namespace, obj.Get("metadata", "uid")),
 		generation:         obj.Get("metadata", "generation").Int(),
 		templateGeneration: shortText(annotations.Get(generationAnnotation)),
 		minReady:           time.Duration(spec.Get("minReadySeconds").Int()) * time.Second,
@@ -78,9 +79,13 @@ func decodeDaemonSet(obj *jsondoc.Value) *daemonSet {
 
 func (ds *daemonSet) ref() kube.ObjectRef { return ds.ObjectRef(kube.DaemonSets) }
 
-// ownerTerm is the index term of the objects that name an owner. An owner counts
-// only within its namespace: anyone can copy its UID into an object elsewhere.
-func ownerTerm(namespace string, owner types.UID) string { return namespace + "/" + string(owner) }
+// An ownerID is how objects name their owner, and is as quick to compare as a pointer. An
+// owner counts only within its namespace: anyone can copy its UID into an object elsewhere.
+type ownerID = unique.Handle[string]
+
+func ownerIDOf(namespace string, uid *jsondoc.Value) ownerID {
+	return unique.Make(namespace + "/" + shortText(uid))
+}
 
 func settingsOf(obj *jsondoc.Value) settings {
 	return readSettings(obj.Get("metadata", "annotations").StringMap(), obj.Get("spec", "updateStrategy", "type").Str())
@@ -95,8 +100,7 @@ func digestOf(template *corev1.PodTemplateSpec) templateDigest {
 
 // A revision is a ControllerRevision of a DaemonSet.
 type revision struct {
-	namespace string
-	owner     types.UID
+	owner     ownerID
 	ownerName string
 	number    int64
 	hash      string
@@ -109,8 +113,7 @@ func decodeRevision(key kube.Key, obj *jsondoc.Value) (*revision, bool) {
 		return nil, false
 	}
 	r := &revision{
-		namespace: key.Namespace,
-		owner:     types.UID(shortText(owner.Get("uid"))),
+		owner:     ownerIDOf(key.Namespace, owner.Get("uid")),
 		ownerName: shortText(owner.Get("name")),
 		number:    obj.Get("revision").Int(),
 		hash:      obj.Get("metadata", "labels", hashLabel).Str(),
