@@ -86,7 +86,7 @@ func serve(ctx context.Context, config cli.ServerConfig) error {
 			return errors.Join(features.Ready(), installer.Ready())
 		},
 		Healthy:       features.Healthy,
-		ShutdownDelay: config.ShutdownDelay, Metrics: metrics, Log: log,
+		ShutdownDelay: config.ShutdownDelay, Metrics: metrics, WriteMetrics: features.WriteMetrics, Log: log,
 	})
 
 	// Admission goes on after the signal, and so must what it relies on.

@@ -70,6 +70,13 @@ func (s *Server) opsRoutes() http.Handler {
 		_, _ = io.WriteString(w, "ok\n")
 	})
 	// A compressor takes more memory than the text that it would save.
-	routes.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(s.config.Metrics, promhttp.HandlerOpts{DisableCompression: true}))
+	registered := promhttp.HandlerFor(s.config.Metrics, promhttp.HandlerOpts{DisableCompression: true})
+	routes.Get("/metrics", func(w http.ResponseWriter, req *http.Request) {
+		req.Header.Del("Accept") // so that both parts are in the text format, which every scraper reads
+		registered.ServeHTTP(w, req)
+		if s.config.WriteMetrics != nil {
+			s.config.WriteMetrics(w)
+		}
+	})
 	return routes
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -29,7 +30,7 @@ const (
 	shutdownTimeout = 10 * time.Second
 )
 
-// Config is what a Server needs. ClientCAs, LookUpPath, Healthy and ShutdownDelay may be left out.
+// Config is what a Server needs. ClientCAs, LookUpPath, Healthy, ShutdownDelay and WriteMetrics may be left out.
 type Config struct {
 	Mutators, Validators admission.Table
 
@@ -51,7 +52,9 @@ type Config struct {
 	ShutdownDelay time.Duration
 
 	Metrics *prometheus.Registry
-	Log     *slog.Logger
+	// WriteMetrics writes more series, in the text format, after those of Metrics.
+	WriteMetrics func(io.Writer)
+	Log          *slog.Logger
 }
 
 // A Server serves admission on one listener, and health and metrics on another.

@@ -201,6 +201,18 @@ func TestMethodPathAndContentType(t *testing.T) {
 	}
 }
 
+func TestBothPartsOfTheMetricsAreText(t *testing.T) {
+	f := newFixture()
+	f.config.WriteMetrics = func(out io.Writer) { _, _ = io.WriteString(out, "more 1\n") }
+	f.post("/mutate", reviewWith(`{}`))
+	req, got := httptest.NewRequest(http.MethodGet, "/metrics", nil), httptest.NewRecorder()
+	req.Header.Set("Accept", "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited")
+	f.opsRoutes().ServeHTTP(got, req)
+	if text := got.Body.String(); !strings.HasPrefix(text, "# HELP graft_") || !strings.HasSuffix(text, "\nmore 1\n") {
+		t.Errorf("got %q", text)
+	}
+}
+
 func TestMetricsAndLogsTakeLittleFromRequests(t *testing.T) {
 	f := newFixture()
 	for _, change := range []string{`{}`, `{"name":"edit"}`, `{"name":"refuse"}`, `{"name":"fail"}`, `{"kind":{"kind":"Invented"}}`, `null`} {

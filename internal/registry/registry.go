@@ -4,6 +4,7 @@ package registry
 
 import (
 	"context"
+	"io"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -106,6 +107,9 @@ func (r *Registry) Lead(ctx context.Context) {
 	}
 	controllers.Wait()
 }
+
+// WriteMetrics writes the features' series that are not in the Prometheus registry, in its text format.
+func (r *Registry) WriteMetrics(out io.Writer) { r.Rollout.feature.WriteMetrics(out) }
 
 // Ready returns nil if it is known which features are installed, and those are synced.
 func (r *Registry) Ready() error {

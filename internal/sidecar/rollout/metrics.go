@@ -1,7 +1,10 @@
 package rollout
 
 import (
+	"fmt"
+	"io"
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -9,37 +12,37 @@ import (
 	"github.com/graft/graft/internal/sidecar"
 )
 
-// setSeries lists the series that every set has, and how each follows from its last sync.
-var setSeries = [...]struct {
-	desc   *prometheus.Desc
-	labels []string
-	value  func(o observation) int
-}{
-	{podsDesc, []string{"matched"}, func(o observation) int { return o.status.MatchedPods }},
-	{podsDesc, []string{"updated"}, func(o observation) int { return o.status.UpdatedPods }},
-	{podsDesc, []string{"ready"}, func(o observation) int { return o.status.ReadyPods }},
-	{podsDesc, []string{"not_upgradable"}, func(o observation) int { return o.status.NotUpgradablePods }},
-	{podsDesc, []string{"damaged"}, func(o observation) int { return o.damaged }},
-	{podsDesc, []string{"to_recreate"}, func(o observation) int { return o.toRecreate }},
-	{heldDesc, []string{string(heldByBudget)}, func(o observation) int { return o.held[heldByBudget] }},
-	{heldDesc, []string{string(heldByRefusal)}, func(o observation) int { return o.held[heldByRefusal] }},
-	{heldDesc, []string{string(heldByNode)}, func(o observation) int { return o.held[heldByNode] }},
-	{missingDesc, nil, func(o observation) int { return o.status.MissingPods }},
-	{stalledDesc, nil, func(o observation) int { return oneIf(o.progress.stalled()) }},
-	{completeDesc, nil, func(o observation) int { return oneIf(o.progress.ready()) }},
-}
+type gauge struct{ name, help string }
 
 var (
-	podsDesc     = setDesc("graft_sidecarset_pods", "Pods of a SidecarSet that are matched, updated, ready, not_upgradable, to_recreate or damaged.", "state")
-	heldDesc     = setDesc("graft_sidecarset_held_pods", "Outdated pods that a SidecarSet passes over, by what holds them.", "reason")
-	missingDesc  = setDesc("graft_sidecarset_missing_pods", "Pods that a SidecarSet selects but that lack its sidecars.")
-	stalledDesc  = setDesc("graft_sidecarset_rollout_stalled", "1 while a SidecarSet's Stalled condition is true.")
-	completeDesc = setDesc("graft_sidecarset_rollout_complete", "1 while a SidecarSet's Ready condition is true.")
+	podsGauge     = gauge{"graft_sidecarset_pods", "Pods of a SidecarSet that are matched, updated, ready, not_upgradable, to_recreate or damaged."}
+	heldGauge     = gauge{"graft_sidecarset_held_pods", "Outdated pods that a SidecarSet passes over, by what holds them."}
+	missingGauge  = gauge{"graft_sidecarset_missing_pods", "Pods that a SidecarSet selects but that lack its sidecars."}
+	stalledGauge  = gauge{"graft_sidecarset_rollout_stalled", "1 while a SidecarSet's Stalled condition is true."}
+	completeGauge = gauge{"graft_sidecarset_rollout_complete", "1 while a SidecarSet's Ready condition is true."}
 )
 
-func setDesc(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc(name, help, append([]string{"sidecarset"}, labels...), nil)
+// setSeries lists the series that every set has, gauge by gauge, and how each follows from its last sync.
+var setSeries = [...]struct {
+	gauge
+	labels string // a format for the set's name
+	value  func(o observation) int
+}{
+	{podsGauge, `sidecarset=%q,state="matched"`, func(o observation) int { return o.status.MatchedPods }},
+	{podsGauge, `sidecarset=%q,state="updated"`, func(o observation) int { return o.status.UpdatedPods }},
+	{podsGauge, `sidecarset=%q,state="ready"`, func(o observation) int { return o.status.ReadyPods }},
+	{podsGauge, `sidecarset=%q,state="not_upgradable"`, func(o observation) int { return o.status.NotUpgradablePods }},
+	{podsGauge, `sidecarset=%q,state="damaged"`, func(o observation) int { return o.damaged }},
+	{podsGauge, `sidecarset=%q,state="to_recreate"`, func(o observation) int { return o.toRecreate }},
+	{heldGauge, heldByBudget.labels(), func(o observation) int { return o.held[heldByBudget] }},
+	{heldGauge, heldByRefusal.labels(), func(o observation) int { return o.held[heldByRefusal] }},
+	{heldGauge, heldByNode.labels(), func(o observation) int { return o.held[heldByNode] }},
+	{missingGauge, `sidecarset=%q`, func(o observation) int { return o.status.MissingPods }},
+	{stalledGauge, `sidecarset=%q`, func(o observation) int { return oneIf(o.progress.stalled()) }},
+	{completeGauge, `sidecarset=%q`, func(o observation) int { return oneIf(o.progress.ready()) }},
 }
+
+func (k holdKind) labels() string { return `reason="` + string(k) + `",sidecarset=%q` }
 
 // An observation is what one sync found.
 type observation struct {
@@ -49,40 +52,44 @@ type observation struct {
 	held                map[holdKind]int
 }
 
-// metrics keeps only the numbers of each set. Gauges would take 5 KB for each.
+type seriesValues [len(setSeries)]int32
+
 type metrics struct {
 	writes *prometheus.CounterVec
 
 	mu    sync.Mutex
-	bySet map[string][len(setSeries)]int
+	bySet map[string]*seriesValues
 }
 
 func newMetrics(registry prometheus.Registerer) *metrics {
 	m := &metrics{
-		bySet: map[string][len(setSeries)]int{},
+		bySet: map[string]*seriesValues{},
 		writes: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "graft_sidecarset_pod_writes_total", Help: "Writes that rollouts sent to pods, by purpose and result.",
 		}, []string{"purpose", "result"}),
 	}
-	registry.MustRegister(m, m.writes)
+	registry.MustRegister(m.writes)
 	return m
 }
 
-// Describe implements prometheus.Collector.
-func (m *metrics) Describe(out chan<- *prometheus.Desc) {
-	for _, series := range setSeries {
-		out <- series.desc
+// WriteMetrics writes the series of each set in Prometheus' text format. They bypass the
+// registry, which holds every series at once during a scrape: 30 MiB for 10,000 sets.
+// A set's name is a DNS name, so it needs no escaping.
+func (f *Feature) WriteMetrics(out io.Writer) {
+	f.metrics.mu.Lock()
+	bySet := maps.Clone(f.metrics.bySet)
+	f.metrics.mu.Unlock()
+	if len(bySet) == 0 {
+		return
 	}
-}
-
-// Collect implements prometheus.Collector.
-func (m *metrics) Collect(out chan<- prometheus.Metric) {
-	m.mu.Lock()
-	bySet := maps.Clone(m.bySet)
-	m.mu.Unlock()
-	for set, values := range bySet {
-		for i, series := range setSeries {
-			out <- prometheus.MustNewConstMetric(series.desc, prometheus.GaugeValue, float64(values[i]), append([]string{set}, series.labels...)...)
+	sets := slices.Sorted(maps.Keys(bySet))
+	for i, series := range setSeries {
+		if i == 0 || series.gauge != setSeries[i-1].gauge {
+			fmt.Fprintf(out, "# HELP %[1]s %[2]s\n# TYPE %[1]s gauge\n", series.name, series.help)
+		}
+		line := series.name + "{" + series.labels + "} %d\n"
+		for _, set := range sets {
+			fmt.Fprintf(out, line, set, bySet[set][i])
 		}
 	}
 }
@@ -99,9 +106,9 @@ func (m *metrics) observe(set string, st *sidecar.Status, now progress, p *plan)
 			o.held[pod.hold.kind]++
 		}
 	}
-	var values [len(setSeries)]int
+	values := new(seriesValues)
 	for i, series := range setSeries {
-		values[i] = series.value(o)
+		values[i] = int32(series.value(o))
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
