@@ -57,7 +57,7 @@ func TestCommandLine(t *testing.T) {
 }
 
 func TestGCPercentFollowsTheLiveHeap(t *testing.T) {
-	for mebibytes, want := range map[uint64]int{0: 200, 12: 200, 24: 100, 48: 50, 1000: 25} {
+	for mebibytes, want := range map[uint64]int{0: 200, 8: 200, 16: 100, 32: 50, 1000: 25} {
 		if got := gcPercentFor(mebibytes << 20); got != want {
 			t.Errorf("with %d MiB live, got %d%%, want %d%%", mebibytes, got, want)
 		}

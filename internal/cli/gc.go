@@ -20,9 +20,9 @@ func paceGC() {
 	runtime.AddCleanup(new([32]byte), func(struct{}) { paceGC() }, struct{}{})
 }
 
-// gcPercentFor allows twice the live heap on top of it, but no more than 24 MiB
+// gcPercentFor allows twice the live heap on top of it, but no more than 16 MiB
 // or, of a heap too large for that to be enough, 25%.
 func gcPercentFor(live uint64) int {
-	const mostGarbage = 24 << 20
+	const mostGarbage = 16 << 20
 	return int(max(25, min(200, 100*mostGarbage/max(live, 1))))
 }
