@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"iter"
 	"log/slog"
 	"runtime/debug"
@@ -193,18 +194,23 @@ func (s *Store[T]) apply(obj *jsondoc.Value, deleted bool) {
 }
 
 func (s *Store[T]) beginList() (add func(*jsondoc.Value), publish func(version string)) {
-	listed := table[T]{}
+	// Most of a second list is what the store has. Those entries stay where they are,
+	// and only a digest of each key is noted, which takes a tenth of a second table.
+	changed, unchanged, seed := table[T]{}, []uint64{}, maphash.MakeSeed()
 	add = func(obj *jsondoc.Value) {
 		key := KeyOf(obj)
-		// Keeping unchanged entries saves decoding them, and holding two copies meanwhile.
 		if old, ok := s.lookUp(key); ok && old.isAt(versionOf(obj)) {
-			listed.set(key, old)
+			unchanged = append(unchanged, maphash.Comparable(seed, key))
 		} else if next, keep := s.entryFor(key, obj); keep {
-			listed.set(key, next)
+			changed.set(key, next)
 		}
 	}
 	publish = func(version string) {
-		s.replace(listed)
+		slices.Sort(unchanged)
+		s.replace(changed, func(key Key) bool {
+			_, found := slices.BinarySearch(unchanged, maphash.Comparable(seed, key))
+			return found
+		})
 		s.advance(version)
 		s.synced.Store(true)
 		s.fresh.Store(true)
@@ -215,18 +221,25 @@ func (s *Store[T]) beginList() (add func(*jsondoc.Value), publish func(version s
 
 func (s *Store[T]) reset() {
 	s.synced.Store(false)
-	s.replace(table[T]{})
+	s.replace(nil, func(Key) bool { return false })
 	s.advance("")
 }
 
-// replace swaps in a whole new set of entries, and tells of each difference,
-// which includes the deletes that no watch saw.
-func (s *Store[T]) replace(next table[T]) {
+// replace swaps all entries but those that stay for next, in one step. It tells of
+// each difference, which includes the deletes that no watch saw.
+func (s *Store[T]) replace(next table[T], stays func(Key) bool) {
 	s.delivery.Lock()
 	defer s.delivery.Unlock()
 	s.mu.Lock()
-	changes := differences(s.entries, next)
-	s.entries = next
+	before := table[T]{}
+	for key, e := range s.entries.all() {
+		if !stays(key) {
+			before.set(key, e)
+			s.entries.delete(key)
+		}
+	}
+	s.entries.adopt(next)
+	changes := differences(before, next)
 	for change := range changes {
 		s.reindex(change)
 	}

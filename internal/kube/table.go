@@ -2,6 +2,7 @@ package kube
 
 import (
 	"iter"
+	"maps"
 	"strconv"
 
 	"github.com/graft/graft/internal/jsondoc"
@@ -40,6 +41,17 @@ func (t table[T]) delete(key Key) {
 	delete(t[key.Namespace], key.Name)
 	if len(t[key.Namespace]) == 0 {
 		delete(t, key.Namespace)
+	}
+}
+
+// adopt adds the entries of other. It may take over other's maps, so the caller must not change them.
+func (t table[T]) adopt(other table[T]) {
+	for namespace, entries := range other {
+		if t[namespace] == nil {
+			t[namespace] = entries
+		} else {
+			maps.Copy(t[namespace], entries)
+		}
 	}
 }
 
