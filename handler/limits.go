@@ -69,20 +69,21 @@ func (l *limiter) takeSlot(ctx context.Context) bool {
 
 // release frees a request's reserved memory, and the largeRequestSlot if it holds that.
 func (l *limiter) release(reserved int, holdsSlot bool) {
-	give := func() {
-		l.reserved.Add(-int64(reserved))
-		if holdsSlot {
-			<-l.largeRequestSlot
-		}
-	}
 	if !holdsSlot || !memoryIsHigh() {
-		give()
+		l.giveBack(reserved, holdsSlot)
 		return
 	}
 	go func() {
 		debug.FreeOSMemory()
-		give()
+		l.giveBack(reserved, holdsSlot)
 	}()
+}
+
+func (l *limiter) giveBack(reserved int, holdsSlot bool) {
+	l.reserved.Add(-int64(reserved))
+	if holdsSlot {
+		<-l.largeRequestSlot
+	}
 }
 
 // memoryIsHigh counts freed pages too. The runtime keeps those for a while, and a

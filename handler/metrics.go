@@ -24,6 +24,9 @@ const (
 type metrics struct {
 	admissions *prometheus.CounterVec
 	durations  *prometheus.HistogramVec
+	// Nearly every request is to mutate a new pod, so its series are looked up only once.
+	podAdmissions map[outcome]prometheus.Counter
+	podDurations  prometheus.Observer
 }
 
 func newMetrics(registry prometheus.Registerer) *metrics {
@@ -40,10 +43,11 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 	}
 	registry.MustRegister(m.admissions, m.durations)
 	// A series that starts at zero lets a rate see its first error.
+	m.podAdmissions = map[outcome]prometheus.Counter{}
 	for _, result := range []outcome{allowed, patched, denied, failed} {
-		m.admissions.WithLabelValues("mutate", "Pod", string(admissionv1.Create), string(result))
+		m.podAdmissions[result] = m.admissions.WithLabelValues("mutate", "Pod", string(admissionv1.Create), string(result))
 	}
-	m.durations.WithLabelValues("mutate", "Pod", string(admissionv1.Create))
+	m.podDurations = m.durations.WithLabelValues("mutate", "Pod", string(admissionv1.Create))
 	return m
 }
 
@@ -52,6 +56,11 @@ var unrouted = admission.Route{Kind: schema.GroupVersionKind{Kind: "other"}, Ope
 
 func (m *metrics) observe(webhook string, route admission.Route, result outcome, took time.Duration) {
 	kind, operation := route.Kind.Kind, string(route.Operation)
+	if counter := m.podAdmissions[result]; counter != nil && webhook == "mutate" && kind == "Pod" && route.Operation == admissionv1.Create {
+		counter.Inc()
+		m.podDurations.Observe(took.Seconds())
+		return
+	}
 	m.admissions.WithLabelValues(webhook, kind, operation, string(result)).Inc()
 	m.durations.WithLabelValues(webhook, kind, operation).Observe(took.Seconds())
 }

@@ -54,17 +54,12 @@ func (p Path) Pointer() string {
 // appendPointer appends the pointer as the content of a JSON string.
 func (p Path) appendPointer(out []byte) []byte {
 	for _, step := range p {
+		step = strings.ReplaceAll(step, "~", "~0")
 		out = append(out, '/')
-		copied := 0
-		for i := range len(step) {
-			switch step[i] {
-			case '~':
-				out, copied = append(appendEscaped(out, step[copied:i]), "~0"...), i+1
-			case '/':
-				out, copied = append(appendEscaped(out, step[copied:i]), "~1"...), i+1
-			}
+		for slash := strings.IndexByte(step, '/'); slash >= 0; slash = strings.IndexByte(step, '/') {
+			out, step = append(appendEscaped(out, step[:slash]), "~1"...), step[slash+1:]
 		}
-		out = appendEscaped(out, step[copied:])
+		out = appendEscaped(out, step)
 	}
 	return out
 }
