@@ -22,15 +22,20 @@ var errQuantity = errors.New("must be a quantity such as 500m, 2 or 64Mi")
 // 1e-999999999 would keep a core busy for minutes.
 func ParseQuantity(text string) (resource.Quantity, error) {
 	text = strings.TrimSpace(text)
-	exponent := strings.IndexAny(text, "eE")
-	if len(text) > 64 || exponent >= 0 && len(text)-exponent > len("e+99") {
+	if isTooLong(text) {
 		return resource.Quantity{}, errQuantity
 	}
 	quantity, err := resource.ParseQuantity(text)
-	if err != nil {
+	// Graft writes a quantity back in its canonical form, and must be able to read that too: 1000e999 becomes 1e1002.
+	if canonical := quantity; err != nil || isTooLong(canonical.String()) {
 		return resource.Quantity{}, errQuantity
 	}
 	return quantity, nil
+}
+
+func isTooLong(quantity string) bool {
+	exponent := strings.IndexAny(quantity, "eE")
+	return len(quantity) > 64 || exponent >= 0 && len(quantity)-exponent > len("e+99")
 }
 
 // QuantityOf is ParseQuantity for a JSON string or number.

@@ -15,6 +15,7 @@ func TestParseQuantity(t *testing.T) {
 	for text, want := range map[string]string{
 		"500m": "500m", "\t64Mi\n": "64Mi", "1Ei": "1Ei", "1E": "1E", "12e6": "12e6", "1e-99": "1e-9",
 		"": "", "lots": "", "1e-999999999": "", "1E999999999": "", "1e+1000": "", strings.Repeat("9", 65): "",
+		"100e999": "100e999", "1000e999": "", strings.Repeat("9", 61) + ".5": "",
 	} {
 		got, err := ParseQuantity(text)
 		if (err != nil) != (want == "") || err == nil && got.String() != want {
