@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -20,7 +19,7 @@ import (
 const nobody = 65534
 
 // newJob returns the Job that pulls, onto p's node, every image that p's replacement will need.
-func newJob(in *pullInputs, p *pod, hash string) *batchv1.Job {
+func newJob(in *pullInputs, p *pod, hash string) *podspec.Job {
 	spec := corev1.PodSpec{
 		NodeName:                     p.node.Value(),
 		RestartPolicy:                corev1.RestartPolicyOnFailure,
@@ -47,17 +46,17 @@ func newJob(in *pullInputs, p *pod, hash string) *batchv1.Job {
 		}
 		spec.RestartPolicy, retries = corev1.RestartPolicyNever, 0
 	}
-	return &batchv1.Job{
+	return &podspec.Job{
 		TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"},
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       p.Namespace,
 			Name:            jobName(p, hash),
 			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: p.Name, UID: p.UID, Controller: new(true)}},
 		},
-		Spec: batchv1.JobSpec{
-			ActiveDeadlineSeconds:   new(int64(600)),
-			BackoffLimit:            &retries,
-			TTLSecondsAfterFinished: new(int32(30)),
+		Spec: podspec.JobSpec{
+			ActiveDeadlineSeconds:   600,
+			BackoffLimit:            retries,
+			TTLSecondsAfterFinished: 30,
 			Template:                corev1.PodTemplateSpec{Spec: spec},
 		},
 	}

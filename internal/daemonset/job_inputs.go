@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -48,7 +47,7 @@ func (c *controller) readPullInputs(ctx context.Context, v *view) (*pullInputs, 
 		return nil, err
 	}
 	// The Job's pods have only the labels that the Job controller gives them.
-	pullerLabels := labels.Set{"job-name": jobPrefix, batchv1.JobNameLabel: jobPrefix, "controller-uid": "", batchv1.ControllerUidLabel: ""}
+	pullerLabels := labels.Set{"job-name": jobPrefix, "batch.kubernetes.io/job-name": jobPrefix, "controller-uid": "", "batch.kubernetes.io/controller-uid": ""}
 	forPuller, err := c.env.Injected(ctx, ds.Namespace, pullerLabels, nil)
 	if err != nil {
 		return nil, err

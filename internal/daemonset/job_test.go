@@ -26,7 +26,7 @@ func TestNewJob(t *testing.T) {
 	}
 	p, _ := decodePod(kube.Key{Namespace: "edge", Name: "agent-a"}, parse(t, podYAML("a", "old")))
 	const puller = `command: ["true"], imagePullPolicy: Always, resources: {}, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}`
-	wantJSON(t, jsondoc.Encode(newJob(&in, p, "new")), `{apiVersion: batch/v1, kind: Job, status: {},
+	wantJSON(t, jsondoc.Encode(newJob(&in, p, "new")), `{apiVersion: batch/v1, kind: Job,
 		metadata: {namespace: edge, name: image-pre-pull-agent-a-new,
 			ownerReferences: [{apiVersion: v1, kind: Pod, name: agent-a, uid: pod-a, controller: true}]},
 		spec: {activeDeadlineSeconds: 600, backoffLimit: 1, ttlSecondsAfterFinished: 30, template: {metadata: {}, spec: {

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/graft/graft/internal/jsondoc"
 	"github.com/graft/graft/internal/kube"
+	"github.com/graft/graft/internal/podspec"
 	"github.com/graft/graft/internal/preview/crd"
 	"github.com/graft/graft/internal/strategic"
 )
@@ -55,8 +55,8 @@ func builtInKinds() []*kind {
 		builtIn[appsv1.StatefulSet](kube.StatefulSets, workloads, "sts"),
 		builtIn[appsv1.DaemonSet](kube.DaemonSets, workloads, "ds"),
 		builtIn[appsv1.ReplicaSet](kube.ReplicaSets, readOnly, "rs"),
-		builtIn[batchv1.CronJob](cronJobs, readOnly, "cj"),
-		builtIn[batchv1.Job](kube.Jobs, readOnly),
+		builtIn[podspec.CronJob](cronJobs, readOnly, "cj"),
+		builtIn[podspec.Job](kube.Jobs, readOnly),
 		builtIn[corev1.Namespace](kube.Namespaces, readOnly, "ns"),
 		builtIn[corev1.Node](kube.Nodes, readOnly, "no"),
 		builtIn[corev1.ConfigMap](kube.ConfigMaps, readOnly, "cm"),
