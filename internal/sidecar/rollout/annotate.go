@@ -71,10 +71,10 @@ func (d *desired) needsOmitted(p *pod) bool {
 
 // withAllAnnotations returns a copy of p with the annotations of obj, the whole pod.
 func (p *pod) withAllAnnotations(obj *jsondoc.Value) *pod {
-	whole, in, s := *p, *p.injection, *p.shape
-	whole.injection, in.shape, s.annotations, in.omitted = &in, &s, nil, 0
+	whole, in, s := *p, *p.injection, *p.sharedState
+	whole.injection, in.sharedState, s.annotations, in.omitted = &in, &s, nil, 0
 	for key, value := range obj.Get("metadata", "annotations").Members() {
-		s.annotations = append(s.annotations, keptAnnotation{key, plain(value.Str())})
+		s.annotations = append(s.annotations, keptAnnotation{key, withoutGaps(value.Str())})
 	}
 	return &whole
 }

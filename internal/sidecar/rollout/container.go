@@ -8,7 +8,7 @@ import (
 // A container is a regular container or a native sidecar of a pod.
 type container struct {
 	name, image     string
-	id              stencil // only of a container that a set may upgrade
+	id              sharedText // only of a container that a set may upgrade
 	status          containerStatus
 	resourcesDigest uint32
 

@@ -107,11 +107,11 @@ func injectedSets(annotations *jsondoc.Value) (sets []string, all bool) {
 
 // unreadable keeps only enough of a pod for its sets to report it.
 func unreadable(sets []string, why string) *injection {
-	s := &shape{parseErr: why}
+	s := &sharedState{parseErr: why}
 	for _, set := range sets {
 		s.revisions = append(s.revisions, injectedRevision{set: shared(set)})
 	}
-	return &injection{shape: s.shared()}
+	return &injection{sharedState: s.intern()}
 }
 
 // readInjection sets p.injection, for a pod that has some sets.
@@ -121,7 +121,7 @@ func (p *pod) readInjection(obj *jsondoc.Value, sets []string) {
 		return
 	}
 	annotations := obj.Get("metadata", "annotations")
-	p.injection = &injection{resourceVersion: kube.ResourceVersionOf(obj), shape: &shape{
+	p.injection = &injection{resourceVersion: kube.ResourceVersionOf(obj), sharedState: &sharedState{
 		upgradableMessage: shared(kube.ConditionOf(obj, upgradableCondition).Get("message").Text()),
 	}}
 	if condition := kube.ConditionOf(obj, string(corev1.PodResizePending)); condition.Get("status").Is("True") {
@@ -135,16 +135,16 @@ func (p *pod) readInjection(obj *jsondoc.Value, sets []string) {
 	p.readTwins(annotations)
 	p.readWrites(annotations)
 	p.readSizes(obj)
-	var cutter cutter
-	p.readProcesses(obj, hashes, &cutter)
-	p.keepAnnotations(annotations, &cutter)
-	p.own = string(cutter.own)
+	var splitter splitter
+	p.readProcesses(obj, hashes, &splitter)
+	p.keepAnnotations(annotations, &splitter)
+	p.ownText = string(splitter.ownText)
 	if p.size() > maxInjectionBytes {
 		p.injection = unreadable(sets, fmt.Sprintf("its containers and SidecarSet annotations take more than %d KiB", maxInjectionBytes>>10))
 		return
 	}
 	p.completeSteps(hashes)
-	p.shape = p.shared()
+	p.sharedState = p.intern()
 }
 
 // size approximates the memory that the injection keeps, if it shares nothing.
@@ -279,7 +279,7 @@ func (in *injection) readWrites(annotations *jsondoc.Value) {
 }
 
 // readProcesses keeps what tells the process of a sidecar from the next one.
-func (in *injection) readProcesses(obj *jsondoc.Value, hashes sidecar.Hashes, cutter *cutter) {
+func (in *injection) readProcesses(obj *jsondoc.Value, hashes sidecar.Hashes, splitter *splitter) {
 	// The older form of the hash annotation does not say which containers are the set's.
 	anyMayBe := slices.ContainsFunc(in.revisions, func(r injectedRevision) bool { return len(hashes[r.set].SidecarList) == 0 })
 	eachRunningContainer(obj, func(spec, status *jsondoc.Value, _ bool) {
@@ -288,7 +288,7 @@ func (in *injection) readProcesses(obj *jsondoc.Value, hashes sidecar.Hashes, cu
 			return
 		}
 		id := status.Get("containerID").Str()
-		c.id, c.status.image, c.status.imageID = cutter.cutID(id), shared(status.Get("image").Text()), shared(status.Get("imageID").Text())
+		c.id, c.status.image, c.status.imageID = splitter.splitID(id), shared(status.Get("image").Text()), shared(status.Get("imageID").Text())
 		if c.write != nil {
 			c.status.newID, c.write.ContainerID = id != "" && id != c.write.ContainerID, ""
 		} else if c.before != nil {
@@ -310,25 +310,25 @@ func parseWrites(value string) map[string]imageWrite {
 
 // keepAnnotations keeps those that an upgrade edits. A set's patchPodMetadata
 // can name any other key, so it keeps the others too, as far as they fit.
-func (in *injection) keepAnnotations(annotations *jsondoc.Value, cutter *cutter) {
+func (in *injection) keepAnnotations(annotations *jsondoc.Value, splitter *splitter) {
 	room := maxOtherAnnotationBytes
 	for key, value := range annotations.Members() {
 		size := annotationOverhead + len(key) + len(value.Text())
 		switch {
 		case key == corev1.LastAppliedConfigAnnotation || key == sidecar.InjectedAnnotation || key == sidecar.ImagelessHashAnnotation:
 		case editedByUpgrade(key):
-			in.annotations = append(in.annotations, keptAnnotation{shared(key), cutter.cutFields(value.Str(), maxGaps)})
+			in.annotations = append(in.annotations, keptAnnotation{shared(key), splitter.splitFields(value.Str(), maxGaps)})
 		case size > room || slices.Contains(networkStatusAnnotations, key):
 			in.omitted += maphash.String(digestSeed, key) ^ maphash.Bytes(digestSeed, value.Text())
 		default:
 			room -= size
-			in.annotations = append(in.annotations, keptAnnotation{shared(key), plain(value.Str())})
+			in.annotations = append(in.annotations, keptAnnotation{shared(key), withoutGaps(value.Str())})
 		}
 	}
 }
 
 // In networkStatusAnnotations, Calico, Multus and OVN record each pod's own
-// addresses. If the cache kept them, no two pods of such a cluster would share a shape.
+// addresses. If the cache kept them, no two pods of such a cluster would have the same sharedState.
 var networkStatusAnnotations = []string{
 	"cni.projectcalico.org/containerID", "cni.projectcalico.org/podIP", "cni.projectcalico.org/podIPs",
 	"k8s.v1.cni.cncf.io/network-status", "k8s.v1.cni.cncf.io/networks-status", "k8s.ovn.org/pod-networks",

@@ -155,7 +155,7 @@ func (e *edit) recordImages(d *desired, changes []imageChange, now time.Time) {
 	for _, change := range changes {
 		if c := change.container; change.image != "" {
 			state.LastContainerStatuses[c.name] = sidecar.LastStatus{ImageID: c.status.imageID}
-			writes[c.name] = c.writeOf(c.id.fill(e.own), change.image)
+			writes[c.name] = c.writeOf(c.id.fill(e.ownText), change.image)
 			e.annotate(writesAnnotation, string(jsondoc.Encode(writes)))
 		}
 	}

@@ -53,14 +53,14 @@ const (
 // An injection is what the cache keeps, in addition, of a pod that has sidecars.
 type injection struct {
 	resourceVersion string
-	// own fills the gaps in the shape's stencils.
-	own string
-	// omitted is a digest of the annotations that the shape lacks, or 0 if it has all.
+	// ownText fills the gaps in each sharedText of the sharedState.
+	ownText string
+	// omitted is a digest of the annotations that the sharedState lacks, or 0 if it has all.
 	omitted uint64
-	*shape
+	*sharedState
 }
 
-var notInjected = &injection{shape: &shape{}}
+var notInjected = &injection{sharedState: &sharedState{}}
 
 // An injectedRevision is what a pod's annotations and condition say about one set.
 type injectedRevision struct {
@@ -106,7 +106,7 @@ func (in *injection) revisionOf(set string) *injectedRevision {
 
 func (in *injection) lookupAnnotation(key string) (string, bool) {
 	if i := slices.IndexFunc(in.annotations, func(a keptAnnotation) bool { return a.key == key }); i >= 0 {
-		return in.annotations[i].value.fill(in.own), true
+		return in.annotations[i].value.fill(in.ownText), true
 	}
 	return "", false
 }

@@ -203,7 +203,7 @@ func (c *simCluster) create(app string) *simPod {
 	name := app + "-" + strconv.Itoa(c.created)
 	p := &simPod{running: map[string]string{}, pod: &pod{
 		namespace: "shop", name: name, uid: types.UID(name), labels: simLabels[app], owner: simOwners[app], runsToCompletion: app == "job",
-		nodeName: unique.Make(strconv.Itoa(c.random.IntN(simNodes))), stage: pending, createdAt: c.now.Unix(), injection: &injection{shape: &shape{}}, upgradedAt: c.now.Unix(),
+		nodeName: unique.Make(strconv.Itoa(c.random.IntN(simNodes))), stage: pending, createdAt: c.now.Unix(), injection: &injection{sharedState: &sharedState{}}, upgradedAt: c.now.Unix(),
 	}}
 	if !c.nodeUp[p.node()[0]-'0'] {
 		p.nodeName = unique.Make("0") // this one never fails
@@ -231,9 +231,9 @@ func (c *simCluster) create(app string) *simPod {
 
 // edit replaces the pod, which caches may hold, by a copy that can be changed.
 func (p *simPod) edit() {
-	copied, in, s := *p.pod, *p.injection, *p.shape
+	copied, in, s := *p.pod, *p.injection, *p.sharedState
 	s.containers, s.revisions = slices.Clone(s.containers), slices.Clone(s.revisions)
-	copied.injection, in.shape = &in, &s
+	copied.injection, in.sharedState = &in, &s
 	p.pod = &copied
 }
 

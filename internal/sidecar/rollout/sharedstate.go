@@ -9,10 +9,10 @@ import (
 	"weak"
 )
 
-// A shape is the part of an injection that the replicas of a workload have in
+// A sharedState is the part of an injection that the replicas of a workload have in
 // common while they are in the same state, so they share one. It holds no time,
 // ID or other value that differs between them.
-type shape struct {
+type sharedState struct {
 	revisions  []injectedRevision // one for each injected set, in name order
 	containers []container        // native sidecars, then regular containers
 	// parseErr says why the pod cannot be understood. Graft never changes such a pod.
@@ -30,30 +30,30 @@ type shape struct {
 
 type keptAnnotation struct {
 	key   string
-	value stencil
+	value sharedText
 }
 
 var digestSeed = maphash.MakeSeed()
 
-// shapes holds the shapes that some pod has, by digest. Package unique cannot, since they have slices.
-var shapes sync.Map
+// sharedStates holds each sharedState that some pod has, by digest. Package unique cannot, since they have slices.
+var sharedStates sync.Map
 
-// shared returns the equal shape that another pod has, or else s. Neither may be changed afterwards.
-func (s *shape) shared() *shape {
+// intern returns the equal sharedState that another pod has, or else s. Neither may be changed afterwards.
+func (s *sharedState) intern() *sharedState {
 	digest := s.digest()
-	if known, found := shapes.Load(digest); found {
-		if other := known.(weak.Pointer[shape]).Value(); reflect.DeepEqual(s, other) {
+	if known, found := sharedStates.Load(digest); found {
+		if other := known.(weak.Pointer[sharedState]).Value(); reflect.DeepEqual(s, other) {
 			return other
 		}
 	}
 	pointer := weak.Make(s)
-	shapes.Store(digest, pointer)
-	runtime.AddCleanup(s, func(digest uint64) { shapes.CompareAndDelete(digest, pointer) }, digest)
+	sharedStates.Store(digest, pointer)
+	runtime.AddCleanup(s, func(digest uint64) { sharedStates.CompareAndDelete(digest, pointer) }, digest)
 	return s
 }
 
 // digest leaves out the fields that follow from the others.
-func (s *shape) digest() uint64 {
+func (s *sharedState) digest() uint64 {
 	var h maphash.Hash
 	h.SetSeed(digestSeed)
 	maphash.WriteComparable(&h, s.sizing)

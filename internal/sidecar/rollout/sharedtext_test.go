@@ -6,31 +6,31 @@ import (
 	"testing"
 )
 
-func TestAStencilGivesBackAnyText(t *testing.T) {
+func TestASharedTextGivesBackAnyText(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	parts := append([]string{`":`, `":"`, `"`, ",", "}", "cri-o://", "://", "ab", "AB", "0", "x", "\xff", "\x00", `"pod":"cri-o://ab",`}, ownFields...)
 	for range 2000 {
-		var c cutter
+		var c splitter
 		var texts [3]string
 		for i := range texts {
 			for range random.IntN(30) {
 				texts[i] += parts[random.IntN(len(parts))]
 			}
 		}
-		for i, s := range []stencil{c.cutFields(texts[0], maxGaps), c.cutID(texts[1]), c.cutFields(texts[2], 1)} {
-			if got := s.fill(string(c.own)); got != texts[i] {
+		for i, s := range []sharedText{c.splitFields(texts[0], maxGaps), c.splitID(texts[1]), c.splitFields(texts[2], 1)} {
+			if got := s.fill(string(c.ownText)); got != texts[i] {
 				t.Fatalf("%q came back as %q", texts[i], got)
 			}
 		}
 	}
 }
 
-func TestReplicasShareAShapeAndKeepTheirOwnValues(t *testing.T) {
+func TestReplicasShareTheirStateAndKeepTheirOwnValues(t *testing.T) {
 	pods := injectedPods()
 	f := featureWith(pods(1), pods(3))
 	both := f.pods.List()
-	if both[0].shape != both[1].shape {
-		t.Errorf("two replicas have the shapes\n%+v\n%+v", both[0].shape, both[1].shape)
+	if both[0].sharedState != both[1].sharedState {
+		t.Errorf("two replicas have the states\n%+v\n%+v", both[0].sharedState, both[1].sharedState)
 	}
 	for _, p := range both {
 		number := p.name[len(p.name)-6:]
@@ -40,7 +40,7 @@ func TestReplicasShareAShapeAndKeepTheirOwnValues(t *testing.T) {
 				t.Errorf("%s of %s is %s, want %s", a.key, p, got, want)
 			}
 		}
-		if id := p.container("proxy").id.fill(p.own); id != "containerd://"+strings.Repeat("b", 58)+number {
+		if id := p.container("proxy").id.fill(p.ownText); id != "containerd://"+strings.Repeat("b", 58)+number {
 			t.Errorf("the sidecar of %s has the ID %s", p, id)
 		}
 	}
