@@ -19,6 +19,7 @@ var sides = []struct{ namespace, title string }{
 	{"none", "No admission, and no sidecar"},
 	{"policy", "MutatingAdmissionPolicy"},
 	{"floor", "The floor webhook"},
+	{"guarded", "The floor and an idle guard"},
 	{"shop", "Graft"},
 }
 
@@ -94,10 +95,13 @@ func (b *bench) installPeers(injected api.Object) {
 		b.Patch("validatingwebhookconfiguration/graft-guard", exclude)
 	}
 	const podCreates = `[{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]`
-	b.Create(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: floor},
-  webhooks: [{name: floor.graft.dev, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q, caBundle: %q},
-    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: floor}}, rules: %s}]}`,
-		b.startFloor(b.review("typical")).url, base64.StdEncoding.EncodeToString(b.CA), podCreates))
+	floor := fmt.Sprintf(`name: floor.graft.dev, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q, caBundle: %q}, rules: %s`,
+		b.startFloor(b.review("typical")).url, base64.StdEncoding.EncodeToString(b.CA), podCreates)
+	b.Create(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: floor},
+  webhooks: [{` + floor + `, namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [floor, guarded]}]}}]}`)
+	// No guard can cost less than one that is never called, and whose condition reads nothing.
+	b.Create(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: floor},
+  webhooks: [{` + floor + `, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: guarded}}, matchConditions: [{name: never, expression: "false"}]}]}`)
 
 	// The policy is as cheap as one can be: a JSON Patch of constants, with no condition and no annotation.
 	var operations []string
