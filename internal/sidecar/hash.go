@@ -42,7 +42,7 @@ func digest(data []byte) string {
 }
 
 // RevisionData returns the data of the ControllerRevision that records the set as it is.
-func (s *Set) RevisionData() []byte { return []byte(s.data.Value()) }
+func (s *Set) RevisionData() []byte { return s.data.bytes() }
 
 func (t *Template) revisionData() []byte {
 	data := jsondoc.Edit(jsondoc.Raw(`{"spec":{"$patch":"replace","containers":null,"imagePullSecrets":null,` +

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"strings"
 	"sync"
-	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,7 +32,7 @@ type Revision struct {
 	// Hash and ImagelessHash are empty if the revision was stored without them.
 	Hash, ImagelessHash string
 
-	data unique.Handle[string]
+	data compressedData
 	// compiled is built when the first pod is pinned to it.
 	compiled func() (*compiledRevision, error)
 }
@@ -48,7 +47,7 @@ func DecodeRevision(obj *jsondoc.Value) *Revision {
 		Number:        obj.Get("revision").Int(),
 		Hash:          annotations.Get(HashAnnotation).Str(),
 		ImagelessHash: annotations.Get(ImagelessHashAnnotation).Str(),
-		data:          unique.Make(string(sortedKeys(obj.Get("data").Raw()))),
+		data:          compress(sortedKeys(obj.Get("data").Raw())),
 	}
 	r.compiled = sync.OnceValues(func() (*compiledRevision, error) {
 		t, err := decodeTemplate(r.Data())
@@ -69,7 +68,7 @@ func decodeTemplate(data jsondoc.Raw) (*Template, error) {
 }
 
 // Data equals Set.RevisionData of the set that the revision records, however it was spelled.
-func (r *Revision) Data() jsondoc.Raw { return jsondoc.Raw(r.data.Value()) }
+func (r *Revision) Data() jsondoc.Raw { return r.data.bytes() }
 
 // Records reports whether the revision holds the set's template as it is.
 func (r *Revision) Records(s *Set) bool { return r.data == s.data }

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-	"unique"
 	"weak"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,7 +39,7 @@ type Set struct {
 	pods, namespaces, canaries selector
 	canariesErr                error
 	// data is the template as a revision records it, and shares that revision's memory.
-	data     unique.Handle[string]
+	data     compressedData
 	template func() *Template
 	// latest is compiled when the first pod needs it.
 	latest func() *compiledRevision
@@ -71,7 +70,7 @@ func decodeSet(obj *jsondoc.Value) *Set {
 	spec.defaultStrategy()
 	s.Hash, s.ImagelessHash = spec.trustedHashes(s.Annotations)
 	s.Annotations = without(s.Annotations, HashAnnotation, ImagelessHashAnnotation, corev1.LastAppliedConfigAnnotation)
-	s.Spec, s.data = spec.Settings, unique.Make(string(spec.revisionData()))
+	s.Spec, s.data = spec.Settings, compress(spec.revisionData())
 	s.template = func() *Template { return &spec.Template }
 	s.Err = cmp.Or(metaErr, error(errs.ToAggregate()), s.compileSelectors(), spec.checkUsable())
 	return s
