@@ -53,7 +53,7 @@ func (c *controller) sync(ctx context.Context, key kube.Key) error {
 		p := planRollout(v)
 		c.report(v, p, state)
 		if p.hasPodsToReplace() {
-			err = errors.Join(err, c.replacePods(ctx, ds, state))
+			err = errors.Join(err, c.replacePods(ctx, v, p, state))
 		} else if settled {
 			state.lastPlan = p
 		}
@@ -110,16 +110,24 @@ func (c *controller) report(v *view, p *plan, state *syncState) {
 
 // replacePods deletes the pods of a fresh plan that has read every node. If any is due, it
 // first confirms the DaemonSet, so that a rollback or a smaller budget counts at once.
-func (c *controller) replacePods(ctx context.Context, cached *daemonSet, state *syncState) error {
+// v and p are those of the sync, which may have read only some nodes.
+func (c *controller) replacePods(ctx context.Context, v *view, p *plan, state *syncState) error {
+	cached := v.ds
+	if v.rest != nil {
+		if v = c.viewOf(cached, state.expected); v.hash == "" {
+			return nil
+		}
+		p = planRollout(v)
+	}
 	isDue := func(old *pod) bool { return c.isDue(cached, deleteOf(cached, old)) }
-	if v := c.viewOf(cached, state.expected); v.hash == "" || !slices.ContainsFunc(planRollout(v).replace, isDue) {
+	if !slices.ContainsFunc(p.replace, isDue) {
 		return nil
 	}
 	ds, _, err := c.confirm(ctx, cached)
 	if ds == nil {
 		return err
 	}
-	v := c.viewOf(ds, state.expected)
+	v = c.viewOf(ds, state.expected)
 	state.expected = v.expected
 	if v.hash == "" {
 		return nil
