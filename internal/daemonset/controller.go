@@ -47,7 +47,7 @@ func (c *controller) runUntilIdle(ctx context.Context) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer c.metrics.clear()
-	c.follow(ctx)
+	c.addEventHandlers(ctx)
 	if c.isIdle() {
 		return // the last DaemonSet went while the stores were being listed
 	}
@@ -60,8 +60,8 @@ func (c *controller) runUntilIdle(ctx context.Context) {
 	})
 }
 
-// follow queues the DaemonSets that the stores' changes concern, until ctx ends.
-func (c *controller) follow(ctx context.Context) {
+// addEventHandlers queues the DaemonSets that the stores' changes concern, until ctx ends.
+func (c *controller) addEventHandlers(ctx context.Context) {
 	c.nodes.Notify(ctx, c.nodeChanged)
 	c.daemonSets.Notify(ctx, c.daemonSetChanged)
 	c.pods.Notify(ctx, eitherSide(func(_ kube.Key, p *pod) { c.podChanged(p) }))
@@ -99,7 +99,7 @@ func (c *controller) nodeChanged(change kube.Change[*node]) {
 	}
 }
 
-// enqueue asks for a sync of a DaemonSet that reads a node again. A first sync reads them all.
+// enqueue queues a DaemonSet, and notes the node that its sync must read again. Its first sync reads every node anyway.
 func (c *controller) enqueue(daemonSet kube.Key, changed nodeName) {
 	if state := c.syncStates.Get(daemonSet); state != nil {
 		state.changed.add(changed)

@@ -78,7 +78,7 @@ func (v *view) isAffectedBy(was, now *node, pods []*pod) bool {
 
 // A plan is the state of a rollout and its next step.
 type plan struct {
-	goal    planGoal
+	inputs  planInputs
 	nodes   nodesByState
 	total   int
 	budget  int
@@ -118,7 +118,7 @@ const (
 // planRollout decides which pods to delete now. It never picks a Ready pod if
 // that would leave more ready nodes without one than the budget allows.
 func planRollout(v *view) *plan {
-	p := &plan{goal: goalOf(v.ds, v.hash), transient: len(v.expected) > 0}
+	p := &plan{inputs: inputsOf(v.ds, v.hash), transient: len(v.expected) > 0}
 	if v.rest != nil {
 		p.nodes, p.wakeAt = v.rest.nodes, v.rest.wakeAt
 	}
@@ -157,7 +157,7 @@ func planRollout(v *view) *plan {
 
 // hasPodsToReplace also counts the outdated pods that the view left out, which replace lacks.
 func (p *plan) hasPodsToReplace() bool {
-	return len(p.replace) > 0 || p.goal.strategy == rolling && len(p.nodes[outdated]) > 0 && p.down < p.budget
+	return len(p.replace) > 0 || p.inputs.strategy == rolling && len(p.nodes[outdated]) > 0 && p.down < p.budget
 }
 
 // podsByNode lists the nodes that have a pod, and the ready ones that should.

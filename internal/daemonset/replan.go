@@ -14,7 +14,8 @@ type changedNodes struct {
 	names map[nodeName]bool
 }
 
-// everyNode is the node of a pod that names none, because only reading all the DaemonSet's pods finds that pod.
+// Adding everyNode makes the next sync read every node. It equals noNode, so the
+// change of a pod that has no node does the same: no index by node has that pod.
 var everyNode = noNode
 
 func (c *changedNodes) add(name nodeName) {
@@ -34,15 +35,15 @@ func (c *changedNodes) take() map[nodeName]bool {
 	return names
 }
 
-// A planGoal is what a plan depends on, besides the nodes, their pods and the time.
-type planGoal struct {
+// planInputs are what a plan depends on, besides the nodes, their pods and the time.
+type planInputs struct {
 	generation               int64
 	strategy                 strategy
 	templateGeneration, hash string
 }
 
-func goalOf(ds *daemonSet, hash string) planGoal {
-	return planGoal{ds.generation, ds.strategy, ds.templateGeneration, hash}
+func inputsOf(ds *daemonSet, hash string) planInputs {
+	return planInputs{ds.generation, ds.strategy, ds.templateGeneration, hash}
 }
 
 // nextView reads only the nodes that have changed, if the last plan still holds for
@@ -51,10 +52,10 @@ func goalOf(ds *daemonSet, hash string) planGoal {
 func (c *controller) nextView(ds *daemonSet, state *syncState) *view {
 	last, changed, now := state.lastPlan, state.changed.take(), time.Now()
 	state.lastPlan = nil
-	if last == nil || changed[everyNode] || !last.holdsFor(goalOf(ds, c.hashOf(ds)), now) {
+	if last == nil || changed[everyNode] || !last.holdsFor(inputsOf(ds, c.hashOf(ds)), now) {
 		return c.viewOf(ds, state.expected)
 	}
-	v := &view{ds: ds, hash: last.goal.hash, now: now, expected: expectations{}, rest: last}
+	v := &view{ds: ds, hash: last.inputs.hash, now: now, expected: expectations{}, rest: last}
 	for name := range changed {
 		last.nodes.remove(name.Value())
 		if n, ok := c.nodes.Get(kube.Key{Name: name.Value()}); ok {
@@ -70,6 +71,6 @@ func (c *controller) nextView(ds *daemonSet, state *syncState) *view {
 }
 
 // holdsFor reports whether the plan is still right about the nodes that have not changed.
-func (p *plan) holdsFor(goal planGoal, now time.Time) bool {
-	return p.goal == goal && !p.transient && (p.wakeAt.IsZero() || now.Before(p.wakeAt))
+func (p *plan) holdsFor(inputs planInputs, now time.Time) bool {
+	return p.inputs == inputs && !p.transient && (p.wakeAt.IsZero() || now.Before(p.wakeAt))
 }

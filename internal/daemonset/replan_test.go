@@ -97,10 +97,10 @@ func TestReadingOnlyTheChangedNodesGivesTheSamePlan(t *testing.T) {
 			c, key := newController(filled(t, client, revisionYAML)), kube.Key{Namespace: "edge", Name: "agent"}
 			cluster.stores = c.env.Stores
 			cluster.putDaemonSet(cluster.strategy)
-			c.follow(t.Context())
+			c.addEventHandlers(t.Context())
 			for i := range syncs {
 				cluster.step()
-				if state := c.syncStates.Get(key); state != nil && state.lastPlan != nil && state.lastPlan.holdsFor(state.lastPlan.goal, time.Now()) {
+				if state := c.syncStates.Get(key); state != nil && state.lastPlan != nil && state.lastPlan.holdsFor(state.lastPlan.inputs, time.Now()) {
 					partial++
 				}
 				if err := c.sync(t.Context(), key); err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {

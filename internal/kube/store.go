@@ -225,8 +225,8 @@ func (s *Store[T]) reset() {
 	s.advance("")
 }
 
-// replace swaps all entries but those that stay for next, in one step. It tells of
-// each difference, which includes the deletes that no watch saw.
+// replace removes the entries for which stays is false and adds those of next, in one
+// step. It tells of each difference, which includes the deletes that no watch saw.
 func (s *Store[T]) replace(next table[T], stays func(Key) bool) {
 	s.delivery.Lock()
 	defer s.delivery.Unlock()

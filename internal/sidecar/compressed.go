@@ -22,7 +22,7 @@ var (
 	})
 )
 
-// Neither function can fail, since both read and write only memory.
+// compress ignores errors, as bytes does, because both read and write only memory.
 func compress(data []byte) compressedData {
 	compressorMu.Lock()
 	defer compressorMu.Unlock()
